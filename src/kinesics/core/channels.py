@@ -1,0 +1,75 @@
+"""Channel names: one spelling, one unit and one plain description for each."""
+
+import re
+from collections.abc import Collection
+
+_ACTION_UNITS = {
+    1: "inner brow raise",
+    2: "outer brow raise",
+    4: "brow lowering",
+    5: "upper lid raise",
+    6: "cheek raise",
+    7: "lid tightening",
+    9: "nose wrinkle",
+    10: "upper lip raise",
+    12: "smile",
+    14: "dimple",
+    15: "lip corner drop",
+    17: "chin raise",
+    20: "lip stretch",
+    23: "lip tightening",
+    24: "lip press",
+    25: "lip part",
+    26: "jaw drop",
+    28: "lip suck",
+    45: "blink",
+}
+_EXPRESSIONS = "neutral happy sad surprised angry disgusted fearful contemptuous"
+_PLACE = ("face_x", "face_y", "face_size")
+_UNITS = {
+    **dict.fromkeys([*_EXPRESSIONS.split(), "speaking", "confidence"], "probability"),
+    **dict.fromkeys(["head_yaw", "head_pitch", "head_roll", "gaze_yaw", "gaze_pitch"], "degrees"),
+    **dict.fromkeys(_PLACE, "pixels"),
+    "motion": "share of pixels",
+}
+_ACTION_UNIT = re.compile(r"au_?(\d{1,2})(_r|_c)?")
+
+ON_OFF = "0 or 1"
+"""The unit of a channel that is either on or off, and so is never interpolated."""
+
+
+def name_key(name: str) -> str:
+    """What stays of a column's name without its letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+
+
+def canonical(name: str) -> str:
+    """Our spelling of a channel: `au6_r` is `AU06`, `Head Yaw` is `head_yaw`. Others are kept."""
+    key = name_key(name)
+    if match := _ACTION_UNIT.fullmatch(key):
+        return f"AU{int(match[1]):02d}" + ("_c" if match[2] == "_c" else "")
+    return key if key in _UNITS else name.strip()
+
+
+def unit(channel: str) -> str:
+    """The unit of one of our channels, or "" for a user's own."""
+    if match := _ACTION_UNIT.fullmatch(channel.lower()):
+        return ON_OFF if match[2] == "_c" else "intensity 0 to 5"
+    return "probability" if ":" in channel else _UNITS.get(channel, "")
+
+
+def label(channel: str) -> str:
+    """The channel in words, such as "smile (AU12)"."""
+    match = _ACTION_UNIT.fullmatch(channel.lower())
+    if match and int(match[1]) in _ACTION_UNITS:
+        return f"{_ACTION_UNITS[int(match[1])]} ({channel})"
+    if channel == "motion":
+        return "body motion"
+    return channel.replace("_", " ") if channel in _UNITS else channel
+
+
+def is_analysed_by_default(channel: str, present: Collection[str]) -> bool:
+    """False for bookkeeping, relations, and on/off copies of an intensity that is `present`."""
+    if channel.endswith("_c") and channel.removesuffix("_c") in present:
+        return False
+    return channel not in (*_PLACE, "confidence") and not channel.startswith("looks_at:")

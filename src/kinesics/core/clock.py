@@ -1,0 +1,73 @@
+"""Finding a file's rate, and reading its samples at the times of another clock."""
+
+import numpy as np
+
+from kinesics.core.arrays import Floats
+from kinesics.core.track import Timing
+
+_NTSC_RATES = tuple(rate * 1000 / 1001 for rate in (15, 24, 30, 60, 120))
+SAME_TIME = 0.02  # Of a frame. Closer than this, a sample is taken as it is.
+
+
+def timing_of(times: Floats) -> Timing:
+    """Find the rate from at least two ascending times, which may be rounded or have holes.
+
+    Times that keep a fixed beat are put back on it, which undoes their rounding. The rate comes
+    from the whole column: three decimals make 30 Hz look like 30.3 from one step alone.
+    """
+    steps = np.diff(times)
+    typical = float(np.quantile(steps, 0.4, method="lower"))
+    period = float(steps[np.abs(steps - typical) <= 0.5 * typical].mean())
+    elapsed = times - times[0]
+    for _ in range(2):  # The second pass counts the frames in long holes with a better period.
+        beats = np.concatenate([[0], np.cumsum(np.maximum(np.rint(steps / period), 1))])
+        single = np.diff(beats) == 1
+        period = float(steps[single].mean())
+    centred = beats - beats.mean()
+    fitted = float(centred @ elapsed / (centred @ centred))
+    wobble = float(np.ptp(elapsed - beats * fitted))
+    if wobble > 0.6 * fitted:
+        longest = 1.5 * float(np.quantile(steps, 0.9, method="lower"))
+        return Timing(times, round(1 / period, 3), max(longest, 1.5 * period))
+    rate = _usual_rate(1 / fitted, precision=(wobble + 1e-7) / elapsed[-1])
+    first = float(np.mean(times - beats / rate))
+    if abs(first - round(first * rate) / rate) <= wobble / 2 + 1e-7:
+        first = round(first * rate) / rate
+    return Timing.regular(first + beats / rate, rate)
+
+
+def _usual_rate(rate: float, precision: float) -> float:
+    """The whole or NTSC rate that the times cannot tell from `rate`, if there is one."""
+    for usual in (float(round(rate)), *_NTSC_RATES):
+        if abs(usual - rate) <= precision * rate:
+            return usual
+    return float(f"{rate:.9g}")
+
+
+class Resampler:
+    """Reads signals that were sampled on one `Timing` at other times.
+
+    A time between two neighbouring samples gets the straight line between them. It is a gap if
+    either is a gap, if samples are missing between them, or if it lies outside them all.
+    """
+
+    def __init__(self, timing: Timing, at: Floats) -> None:
+        times, tolerance = timing.times, SAME_TIME / timing.rate
+        self._before = np.maximum(np.searchsorted(times, at + tolerance, side="right") - 1, 0)
+        since = at - times[self._before]
+        on_sample = np.abs(since) <= tolerance
+        self._after = np.where(
+            on_sample, self._before, np.minimum(self._before + 1, len(times) - 1)
+        )
+        step = times[self._after] - times[self._before]
+        between = (since > 0) & (step > 0) & (step <= timing.max_step_s)
+        self._weight = np.divide(since, step, out=np.zeros_like(since), where=between)
+        self._gaps = ~(on_sample | between)
+
+    def __call__(self, values: Floats, *, nearest: bool = False) -> Floats:
+        """`values` at the new times, along the first axis. Codes need `nearest`."""
+        weight = np.rint(self._weight) if nearest else self._weight
+        before, after = values[self._before], values[self._after]
+        result = before + (weight * (after - before).T).T
+        result[self._gaps] = np.nan
+        return result.astype(np.float32)

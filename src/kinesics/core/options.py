@@ -1,0 +1,103 @@
+"""Every setting, with its default. The command, the config file and Python all end up here."""
+
+import tomllib
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from kinesics.core import limits
+from kinesics.core.errors import InputError
+
+
+def _split_commas(names: object) -> object:
+    if isinstance(names, str):
+        return [name.strip() for name in names.split(",") if name.strip()]
+    return names
+
+
+_CommaSeparated = BeforeValidator(_split_commas)
+Rate = Annotated[float, Field(gt=0, le=limits.MAX_RATE)]
+Seconds = Annotated[float, Field(ge=0, le=limits.MAX_HOURS * 3600)]
+
+
+def explain(error: ValidationError) -> str:
+    """Pydantic's first complaint as one sentence that names the setting and its value."""
+    first = error.errors()[0]
+    name = ".".join(part for part in first["loc"] if isinstance(part, str))
+    if first["type"] == "extra_forbidden":
+        return f"there is no setting {name!r}. Check its spelling against docs/settings.md."
+    reason = first["msg"].removeprefix("Value error, ").replace("Input should", "It should")
+    if not name or isinstance(first["input"], dict):
+        return f"{reason}."
+    return f"{name} cannot be {first['input']!r}. {reason}."
+
+
+class Settings(BaseModel):
+    """Frozen settings that refuse unknown names."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any], where: object = "Settings") -> Self:
+        """Build the settings, or raise `InputError`."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise InputError(f"{where}: {explain(error)}") from None
+
+
+class SynchronyOptions(Settings):
+    """Windowed cross-correlation. The defaults are rMEA's conventions."""
+
+    window_s: Annotated[Seconds, Field(gt=0)] = 30.0
+    step_s: Annotated[Seconds, Field(ge=0.1)] = 10.0
+    max_lag_s: Seconds = 5.0
+    smooth_s: Seconds = 0.5
+    chance: Literal["auto", "shifts"] = "auto"
+    shifts: Annotated[int, Field(ge=100, le=10_000)] = 100
+
+    @model_validator(mode="after")
+    def _fits_the_window(self) -> Self:
+        if self.max_lag_s > self.window_s or self.smooth_s >= self.window_s:
+            raise ValueError("window_s must be at least max_lag_s, and longer than smooth_s")
+        return self
+
+
+class Options(Settings):
+    """The settings of one run. docs/settings.md explains each."""
+
+    only: Annotated[tuple[Literal["synchrony"], ...], _CommaSeparated] = ()
+    channels: Annotated[tuple[str, ...], _CommaSeparated] = ()
+    rate: Rate | None = None
+    people_in_columns: Annotated[str, Field(min_length=1)] | None = None
+    people: Annotated[int, Field(ge=1, le=limits.MAX_PEOPLE)] | None = None
+    min_confidence: Annotated[float, Field(ge=0, le=1)] = 0.75
+    mix_trackers: bool = False
+    jobs: Annotated[int, Field(ge=1)] | None = None
+    seed: Annotated[int, Field(ge=0)] = 0
+    synchrony: SynchronyOptions = SynchronyOptions()
+
+
+Config = str | PathLike[str] | Mapping[str, Any] | Options | None
+
+
+def resolve_options(config: Config = None, **arguments: Any) -> Options:
+    """The defaults, overridden by `config`, overridden by the arguments that are not None."""
+    if isinstance(config, str | PathLike):
+        config = Options.checked(_read_toml(Path(config)), where=config)
+    base = config.model_dump() if isinstance(config, Options) else config or {}
+    return Options.checked({**base, **{k: v for k, v in arguments.items() if v is not None}})
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path of the config file.") from None
+    except ValueError as error:
+        raise InputError(
+            f"{path}: is not TOML in UTF-8 ({error}). See docs/settings.md for an example."
+        ) from None

@@ -1,0 +1,157 @@
+"""`Recording`: people's signals on one clock. Every analysis takes it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from kinesics.core import limits
+from kinesics.core.arrays import Floats
+from kinesics.core.errors import InputError
+
+if TYPE_CHECKING:
+    import xarray
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where one person's channel came from. Text is empty where the file does not say."""
+
+    tracker: str = ""
+    version: str = ""
+    unit: str = ""
+    native_rate: float | None = None
+
+
+@dataclass(frozen=True)
+class Event:
+    """An interval on the recording's clock, such as a turn or a coded behaviour."""
+
+    person: str
+    kind: str
+    start_s: float
+    end_s: float
+    label: str = ""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Recording:
+    """One interaction: people on one clock.
+
+    Parameters
+    ----------
+    values : ndarray, shape (person, channel, time)
+        Kept as read-only float32. A gap is NaN.
+    rate : float
+        Frames a second.
+    people, channels : tuple of str
+        Names along the first two axes.
+    start_s : float
+        The time of the first frame.
+    group : str
+        The people behind the recording, if they appear in others too. Defaults to `name`.
+    roles, attributes, sources, notes
+        By person. `sources[person][channel]` says which tracker measured it.
+        `notes[""]` is about the recording as a whole.
+    vectors : mapping of str to ndarray, shape (person, time, size)
+        Embeddings and other signals with several numbers a frame.
+    """
+
+    values: Floats
+    rate: float
+    people: tuple[str, ...]
+    channels: tuple[str, ...]
+    name: str = "recording"
+    start_s: float = 0.0
+    group: str = ""
+    condition: str = ""
+    roles: Mapping[str, str] = field(default_factory=dict)
+    attributes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    sources: Mapping[str, Mapping[str, Source]] = field(default_factory=dict)
+    notes: Mapping[str, str] = field(default_factory=dict)
+    events: tuple[Event, ...] = ()
+    vectors: Mapping[str, Floats] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        values = np.array(self.values, dtype=np.float32, order="C")
+        values[np.isinf(values)] = np.nan
+        values.flags.writeable = False
+        for name, value in {
+            "values": values,
+            "rate": float(self.rate),
+            "people": tuple(self.people),
+            "channels": tuple(self.channels),
+            "group": self.group or self.name,
+        }.items():
+            object.__setattr__(self, name, value)
+        where = f"Recording {self.name!r}"
+        expected = (len(self.people), len(self.channels))
+        if values.ndim != 3 or values.shape[:2] != expected or not values.size:
+            raise InputError(
+                f"{where}: values have shape {values.shape}. Give them as (person, channel, time), "
+                f"which is ({expected[0]}, {expected[1]}, frames) for these names."
+            )
+        for names in (self.people, (*self.channels, *self.vectors, "person", "time_s")):
+            if len(set(names)) < len(names):
+                raise InputError(f"{where}: a name is repeated in {names}. Rename one.")
+        limits.check_rate(where, self.rate)
+        limits.check_people(where, len(self.people))
+        limits.check_duration(where, self.duration_s - 1 / self.rate)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Recording {self.name!r}: {', '.join(self.people)}; {len(self.channels)} channels; "
+            f"{self.duration_s:.1f} s at {self.rate:g} Hz>"
+        )
+
+    @property
+    def duration_s(self) -> float:
+        return self.values.shape[2] / self.rate
+
+    @property
+    def times(self) -> Floats:
+        """Each frame's time in seconds."""
+        return self.start_s + np.arange(self.values.shape[2]) / self.rate
+
+    @cached_property
+    def relations(self) -> dict[str, Floats]:
+        """`relations[name][source, target, time]`, from channels such as `looks_at:NAME`."""
+        count, _, frames = self.values.shape
+        found: dict[str, Floats] = {}
+        for index, channel in enumerate(self.channels):
+            name, _, target = channel.partition(":")
+            if target in self.people:
+                if name not in found:
+                    found[name] = np.full((count, count, frames), np.nan, np.float32)
+                found[name][:, self.people.index(target)] = self.values[:, index]
+        return found
+
+    def signal(self, person: str, channel: str) -> Floats:
+        """One person's channel over time."""
+        for name, names in ((person, self.people), (channel, self.channels)):
+            if name not in names:
+                raise InputError(f"Recording {self.name!r} has no {name!r}. Choose from {names}.")
+        return self.values[self.people.index(person), self.channels.index(channel)]
+
+    def source(self, person: str, channel: str) -> Source:
+        """Where one person's channel came from."""
+        return self.sources.get(person, {}).get(channel, Source())
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row per person and frame: `person`, `time_s`, then a column per channel."""
+        columns = {name: self.values[:, i].ravel() for i, name in enumerate(self.channels)}
+        person = pd.Series(self.people).repeat(self.values.shape[2]).reset_index(drop=True)
+        time_s = np.tile(self.times, len(self.people))
+        return pd.DataFrame({"person": person, "time_s": time_s, **columns})
+
+    def to_xarray(self) -> xarray.DataArray:
+        """The values with labelled axes. Needs the `xarray` extra."""
+        import xarray
+
+        axes = {"person": list(self.people), "channel": list(self.channels), "time_s": self.times}
+        return xarray.DataArray(self.values, axes, list(axes), self.name, {"rate": self.rate})

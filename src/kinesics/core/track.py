@@ -1,0 +1,46 @@
+"""`Track`: what one file holds about one person, still on that file's own clock."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from kinesics.core.arrays import Floats
+from kinesics.core.recording import Event, Source
+
+Region = tuple[int, int, int, int]
+"""x, y, width and height, in pixels of a video's upright frame."""
+
+
+@dataclass(frozen=True)
+class Timing:
+    """When a file's samples were taken.
+
+    `times` ascend, in seconds. Samples further apart than `max_step_s` have a gap between them.
+    """
+
+    times: Floats
+    rate: float
+    max_step_s: float
+
+    @classmethod
+    def regular(cls, times: Floats, rate: float) -> "Timing":
+        """Samples on a fixed beat, so that one missing sample is a gap."""
+        return cls(times, rate, 1.5 / rate)
+
+
+@dataclass(frozen=True)
+class Track:
+    """Channels sampled at `timing.times`, with NaN where the measurement failed.
+
+    `person` is empty where the file does not name anyone. `role` and `attributes` are what the
+    file itself says about them.
+    """
+
+    timing: Timing
+    values: Mapping[str, Floats]
+    sources: Mapping[str, Source]
+    person: str = ""
+    notes: tuple[str, ...] = ()
+    role: str = ""
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    events: tuple[Event, ...] = ()
+    vectors: Mapping[str, Floats] = field(default_factory=dict)

@@ -1,0 +1,132 @@
+"""Where the table is in a delimited text file: its separator, its header and its first row."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from kinesics.core.channels import name_key
+from kinesics.core.errors import InputError
+
+SEPARATORS = ("\t", ";", ",", " ")
+TIME_COLUMNS = ("time_s", "time_sec", "time_seconds", "seconds", "time_ms", "time", "timestamp")
+MISSING = frozenset(
+    ("", "na", "n/a", "nan", "-nan", "nan(ind)", "-nan(ind)", "null", "none", ".", "-")
+) | frozenset(("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"))
+NUMBER = r"[-+]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|inf(?:inity)?)"
+_NUMERIC = re.compile(rf"{NUMBER}|\d+(?::\d\d)+(?:[.,]\d+)?", re.IGNORECASE)
+_LINES_TO_JUDGE = 60
+_CELLS_TO_JUDGE = 40
+
+
+def read_text(path: Path) -> str:
+    """A text file's contents, with "\\n" for every kind of line end."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(
+            f'{path}: is not UTF-8 text. If it is a table, save it again as "CSV UTF-8".'
+        ) from None
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    """One line's cells, without their quotes and outer spaces."""
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=separator != " "), [])
+    except csv.Error:
+        cells = [line]
+    return [cell.strip() for cell in cells]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`names` are empty strings without a header. `aligned` columns have runs of spaces."""
+
+    separator: str
+    aligned: bool
+    names: list[str]
+    first_row: int
+    has_header: bool
+
+
+def find_layout(text: str) -> Layout | None:
+    """The reading of the first lines that looks most like a table of numbers, if any does."""
+    lines = text.split("\n", _LINES_TO_JUDGE)[:_LINES_TO_JUDGE]
+    readings = [(separator, False) for separator in SEPARATORS] + [(" ", True)]
+    judged = [found for reading in readings if (found := _judge(lines, *reading))]
+    return max(judged, key=lambda found: found[0])[1] if judged else None
+
+
+def _judge(lines: list[str], separator: str, aligned: bool) -> tuple[float, Layout] | None:
+    """One reading, scored by how even and numeric its rows are and whether it has a header."""
+    rows = [split_line(" ".join(line.split()) if aligned else line, separator) for line in lines]
+    numeric = {i: row for i, row in enumerate(rows) if _numbers_in(row)}
+    if not numeric:
+        return None
+    width = Counter(map(len, reversed(numeric.values()))).most_common(1)[0][0]
+    data = {i: row for i, row in numeric.items() if len(row) == width}
+    header = _timed_header(rows[: max(data)], width)
+    if header is None:
+        header = _fullest_header(rows, data)
+    if header is None:
+        names, most = [""] * width, max(map(_numbers_in, data.values()))
+        first = next(i for i, row in enumerate(rows) if len(row) == width and _is_data(row, most))
+    else:
+        names, first = _padded(rows[header], list(data.values())), header + 1
+        while first < len(rows) and _words_in(rows[first]) and not _numbers_in(rows[first]):
+            first += 1  # A row of units.
+    body = [row for row in rows[first:] if any(row)]
+    numbers, words = sum(map(_numbers_in, body)), sum(map(_words_in, body))
+    padded = any("  " in line for line in lines[first:] if line.strip())
+    if not numbers or (separator == " " and padded and not aligned):
+        return None
+    score = sum(len(row) == width for row in body) / len(body) + numbers / (numbers + words)
+    score += (header is not None) / 2 + any(name_key(name) in TIME_COLUMNS for name in names)
+    return score, Layout(separator, aligned, names, first, header is not None)
+
+
+def _timed_header(rows: list[list[str]], width: int) -> int | None:
+    """The first row as wide as the data that names a column of times or frames."""
+    for i, row in enumerate(rows):
+        timed = any(name_key(cell) in (*TIME_COLUMNS, "frame") for cell in row)
+        if timed and len(row) > 1 and (len(row) >= width - 1 or not _numbers_in(row)):
+            return i
+    return None
+
+
+def _fullest_header(rows: list[list[str]], data: dict[int, list[str]]) -> int | None:
+    """The row of words above the numbers that names most columns. A title names only one."""
+    end = next((i for i, row in data.items() if not _words_in(row)), min(data))
+    body = list(data.values())
+    named = {
+        i: len({cell for cell in row if cell and cell[0] not in "(["})
+        for i, row in enumerate(rows[:end])
+        if _words_in(row) and not _numbers_in(row) and len(_padded(row, body)) == len(body[0])
+    }
+    needed = min(sum(map(any, zip(*body, strict=True))), 2)
+    return max(
+        (i for i in reversed(named) if named[i] >= needed), key=named.__getitem__, default=None
+    )
+
+
+def _padded(names: list[str], body: list[list[str]]) -> list[str]:
+    """Add the name that is missing where rows end in a separator, or start with R's row numbers."""
+    if len(names) == len(body[0]) - 1:
+        if not any(row[-1] for row in body):
+            return [*names, ""]
+        if all(row[0] == str(number) for number, row in enumerate(body, 1)):
+            return ["", *names]
+    return names
+
+
+def _is_data(row: list[str], most_numbers: int) -> bool:
+    return _numbers_in(row) == most_numbers or (any(row) and not _words_in(row))
+
+
+def _numbers_in(row: list[str]) -> int:
+    return sum(bool(_NUMERIC.fullmatch(cell)) for cell in row[:_CELLS_TO_JUDGE])
+
+
+def _words_in(row: list[str]) -> int:
+    return sum(cell.lower() not in MISSING for cell in row[:_CELLS_TO_JUDGE]) - _numbers_in(row)

@@ -1,0 +1,98 @@
+"""Our own tracks: one recording in a Parquet file. docs/outputs.md describes the format."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from kinesics.core.errors import InputError
+from kinesics.core.recording import Event, Recording, Source
+from kinesics.core.track import Timing, Track
+
+FORMAT_VERSION = 1
+_KEY = b"kinesics"
+_AS_THEY_ARE = ("name", "rate", "start_s", "people", "channels", "group", "condition")
+_BY_PERSON = ("roles", "attributes", "notes")
+
+
+def write_tracks(recording: Recording, path: Path) -> None:
+    """Store a recording whole: `read_tracks` gives back an equal one."""
+    count, _, frames = recording.values.shape
+    columns = {
+        "person": pa.array(recording.people).take(np.repeat(np.arange(count), frames)),
+        "time_s": pa.array(np.tile(recording.times, count)),
+    }
+    for index, channel in enumerate(recording.channels):
+        columns[channel] = pa.array(recording.values[:, index].ravel(), from_pandas=True)
+    for name, vector in recording.vectors.items():
+        flat = pa.array(vector.astype(np.float32).ravel(), from_pandas=True)
+        columns[name] = pa.FixedSizeListArray.from_arrays(flat, vector.shape[2])
+    about = {
+        "format_version": FORMAT_VERSION,
+        **{name: getattr(recording, name) for name in _AS_THEY_ARE},
+        **{name: dict(getattr(recording, name)) for name in _BY_PERSON},
+        "sources": {
+            person: {channel: asdict(source) for channel, source in sources.items()}
+            for person, sources in recording.sources.items()
+        },
+        "events": [asdict(event) for event in recording.events],
+        "vectors": list(recording.vectors),
+    }
+    table = pa.table(columns, metadata={_KEY: json.dumps(about)})
+    pq.write_table(table, path, compression="zstd", use_dictionary=["person"])
+
+
+def read_tracks(path: Path) -> Recording:
+    """Open a file that `write_tracks` stored, in this release or any earlier one."""
+    try:
+        with pq.ParquetFile(path) as file:
+            table = file.read(use_threads=False)
+        about = json.loads(table.schema.metadata[_KEY])
+        if about["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{path}: was written by a newer kinesics. Upgrade to open it.")
+        count = len(about["people"])
+        values = np.stack([table[name].to_numpy().reshape(count, -1) for name in about["channels"]])
+        vectors = {name: table[name].combine_chunks() for name in about["vectors"]}
+        return Recording(
+            values.swapaxes(0, 1),
+            **{name: about[name] for name in (*_AS_THEY_ARE, *_BY_PERSON)},
+            sources={
+                person: {channel: Source(**source) for channel, source in sources.items()}
+                for person, sources in about["sources"].items()
+            },
+            events=tuple(Event(**event) for event in about["events"]),
+            vectors={
+                name: cells.values.to_numpy(False).reshape(count, -1, cells.type.list_size)
+                for name, cells in vectors.items()
+            },
+        )
+    except (pa.ArrowException, KeyError, TypeError, ValueError):
+        raise InputError(
+            f"{path}: is damaged, or is not a tracks file that kinesics wrote. Extract it again, "
+            "or save your own table as CSV."
+        ) from None
+
+
+def split_people(recording: Recording) -> list[Track]:
+    """A stored recording as one track a person, to be combined or cut like any other file."""
+    timing = Timing.regular(recording.times, recording.rate)
+    tracks = []
+    for index, person in enumerate(recording.people):
+        names = list(recording.sources.get(person, recording.channels))
+        notes = (recording.notes.get(person), None if index else recording.notes.get(""))
+        track = Track(
+            timing,
+            values={name: recording.signal(person, name) for name in names},
+            sources={name: recording.source(person, name) for name in names},
+            person=person,
+            notes=tuple(filter(None, notes)),
+            role=recording.roles.get(person, ""),
+            attributes=recording.attributes.get(person, {}),
+            events=tuple(event for event in recording.events if event.person == person),
+            vectors={name: vector[index] for name, vector in recording.vectors.items()},
+        )
+        tracks.append(track)
+    return tracks

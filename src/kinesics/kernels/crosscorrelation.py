@@ -1,0 +1,134 @@
+"""Pearson correlations by window and lag.
+
+Overlapping windows share their sums: one pass over time keeps a running sum for every lag, and a
+window is the difference between that sum at its end and at its start.
+"""
+
+import numba
+import numpy as np
+
+from kinesics.core.arrays import Floats, Integers
+
+_FLAT = 1e-11  # A window with less than this share of a signal's variation is rounding error.
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def windowed_correlation(
+    x: Floats, y: Floats, starts: Integers, width: int, max_lag: int, min_frames: float
+) -> Floats:
+    """Correlate x and y in windows of `width` frames, at lags -max_lag to max_lag.
+
+    At lag k >= 0, x's window stays at its start and y's moves k frames later; at k < 0 they swap.
+    `starts` ascend, and each leaves room for `width + max_lag` frames. NaN is a gap: each
+    correlation uses the frames that both have. It is NaN with fewer than `min_frames` of them,
+    or where either signal is flat. Returns float32, shape (window, lag).
+    """
+    r = np.empty((starts.size, 2 * max_lag + 1), np.float32)
+    first, second = _moments(x), _moments(y)
+    _one_side(first, second, starts, width, min_frames, r[:, max_lag:])
+    _one_side(second, first, starts, width, min_frames, r[:, max_lag::-1])
+    return r
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _moments(x: Floats) -> tuple[Floats, Floats]:
+    """Powers 0, 1 and 2 of the centred signal, with 0 in gaps, and their running sums."""
+    total, count = 0.0, 0
+    for t in range(0, x.size, 7):  # A rough centre is enough to keep the sums precise.
+        if not np.isnan(x[t]):
+            total += x[t]
+            count += 1
+    centre = total / max(count, 1)
+    powers, running = np.empty((3, x.size)), np.empty((3, x.size + 1))
+    n = s = ss = 0.0
+    for t in range(x.size):
+        running[0, t], running[1, t], running[2, t] = n, s, ss
+        present = not np.isnan(x[t])
+        value = x[t] - centre if present else 0.0
+        powers[0, t], powers[1, t], powers[2, t] = present, value, value * value
+        n, s, ss = n + present, s + value, ss + value * value
+    running[0, x.size], running[1, x.size], running[2, x.size] = n, s, ss
+    return powers, running
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _one_side(
+    fixed: tuple[Floats, Floats],
+    moving: tuple[Floats, Floats],
+    starts: Integers,
+    width: int,
+    min_frames: float,
+    out: Floats,
+) -> None:
+    """Fill `out[window, k]` with the correlation of `fixed` and `moving` k frames later."""
+    lags = out.shape[1]
+    sums = np.zeros((6, starts.size, lags))
+    for term, (i, j) in enumerate(((0, 0), (1, 0), (2, 0), (0, 1), (0, 2), (1, 1))):
+        _sum_of_powers(fixed, i, moving, j, starts, width, sums[term])
+    flat_x, flat_y = _FLAT * fixed[1][2, -1], _FLAT * moving[1][2, -1]
+    row = np.empty(lags)
+    for w in range(starts.size):
+        n, sx, sxx = sums[0, w], sums[1, w], sums[2, w]
+        sy, syy, sxy = sums[3, w], sums[4, w], sums[5, w]
+        for k in range(lags):
+            mean_x, mean_y = sx[k] / n[k], sy[k] / n[k]
+            spread_x, spread_y = sxx[k] - sx[k] * mean_x, syy[k] - sy[k] * mean_y
+            r = (sxy[k] - sx[k] * mean_y) / np.sqrt(spread_x * spread_y)
+            usable = (n[k] >= min_frames) & (spread_x > flat_x) & (spread_y > flat_y)
+            row[k] = r if usable else np.nan
+        for k in range(lags):
+            out[w, k] = row[k]
+
+
+@numba.njit(cache=True, nogil=True)
+def _sum_of_powers(
+    fixed: tuple[Floats, Floats],
+    i: int,
+    moving: tuple[Floats, Floats],
+    j: int,
+    starts: Integers,
+    width: int,
+    out: Floats,
+) -> None:
+    """`out[window, k]` = the sum of fixed[t]**i * moving[t + k]**j over the frames both have."""
+    (x, x_running), (y, y_running) = fixed, moving
+    if j == 0 and y_running[0, -1] == y.shape[1]:  # No gap in `moving`: every lag is the same.
+        for w, start in enumerate(starts):
+            row, total = out[w], x_running[i, start + width] - x_running[i, start]
+            for k in range(row.size):
+                row[k] = total
+    elif i == 0 and x_running[0, -1] == x.shape[1]:  # No gap in `fixed`: a sliding sum.
+        for w, start in enumerate(starts):
+            row, early, late = out[w], y_running[j, start:], y_running[j, start + width :]
+            for k in range(row.size):
+                row[k] = late[k] - early[k]
+    else:
+        _lagged_products(x[i], y[j], starts, width, out)
+
+
+@numba.njit(cache=True, nogil=True, fastmath={"contract"})  # Gaps are zeros by now.
+def _lagged_products(x: Floats, y: Floats, starts: Integers, width: int, out: Floats) -> None:
+    """Add the sum of x[t] * y[t + k] over each window to `out[window, k]`."""
+    running = np.zeros(out.shape[1])
+    t = opened = closed = 0
+    while closed < starts.size:
+        opens = opened < starts.size and starts[opened] < starts[closed] + width
+        stop = starts[opened] if opens else starts[closed] + width
+        while t + 8 <= stop:  # Eight frames a pass: fewer loads and stores of `running`.
+            a, b, c, d = x[t], x[t + 1], x[t + 2], x[t + 3]
+            e, f, g, h = x[t + 4], x[t + 5], x[t + 6], x[t + 7]
+            later = y[t:]
+            for k in range(running.size):
+                head = a * later[k] + b * later[k + 1] + c * later[k + 2] + d * later[k + 3]
+                tail = e * later[k + 4] + f * later[k + 5] + g * later[k + 6] + h * later[k + 7]
+                running[k] += head + tail
+            t += 8
+        while t < stop:
+            a, later = x[t], y[t:]
+            for k in range(running.size):
+                running[k] += a * later[k]
+            t += 1
+        row, sign = (out[opened], -1.0) if opens else (out[closed], 1.0)
+        for k in range(running.size):
+            row[k] += sign * running[k]
+        opened, closed = opened + opens, closed + (not opens)

@@ -1,0 +1,1 @@
+"""The work behind each command: finding inputs, reading them, analysing and storing."""

@@ -1,0 +1,194 @@
+"""One function for each command. The command line only calls these."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from kinesics.core.errors import InputError
+from kinesics.core.options import Config, Options, resolve_options
+from kinesics.core.results import Results
+from kinesics.core.work import Progress, Workers, no_progress
+from kinesics.pipeline import store
+from kinesics.pipeline.dictionary import with_dictionary
+from kinesics.pipeline.inputs import AnyPath, Inputs, is_video, plan_study
+from kinesics.pipeline.quality import clocks_table, quality_table
+from kinesics.pipeline.reading import read_recordings
+from kinesics.pipeline.simulated import write_study
+from kinesics.report import findings, render_report
+from kinesics.simulation import Design, Kind, simulate_dyads
+from kinesics.synchrony import measure_synchrony
+
+
+def analyze(
+    inputs: Inputs,
+    out: AnyPath | None = None,
+    *,
+    only: str | Sequence[str] | None = None,
+    channels: str | Sequence[str] | None = None,
+    rate: float | None = None,
+    people_in_columns: str | None = None,
+    people: int | None = None,
+    config: Config = None,
+    jobs: int | None = None,
+    seed: int | None = None,
+    progress: Progress = no_progress,
+) -> Results:
+    """Run every analysis that the data allow, and write the tables and the report.
+
+    Parameters
+    ----------
+    inputs : path, Recording, or a list of them
+        A study, a folder of earlier results, or loose videos and tables of one recording.
+    out : path, optional
+        The folder to write. Without it the results are only returned.
+    only, channels : list of str, optional
+        The analyses to run, and the channels to run them on.
+    rate : float, optional
+        Hz, for tables with no time column.
+    people_in_columns : str, optional
+        Take each loose table as a recording whose columns are people and hold this channel.
+    people : int, optional
+        How many people each video shows, if the automatic choice is wrong.
+    config : path, mapping or Options, optional
+        Further settings. The arguments above override it.
+    jobs, seed : int, optional
+        Threads (default: one a core), and the seed of the time shifts (default: 0).
+    progress : callable, optional
+        Called with the name of a task and the share of it that is done.
+
+    Returns
+    -------
+    Results
+        Recordings that could not be read are in `failures`; the rest are complete.
+
+    Raises
+    ------
+    KinesicsError
+        If nothing could be analysed or stored. `out` is then as it was.
+    """
+    options = resolve_options(
+        config,
+        only=only,
+        channels=channels,
+        rate=rate,
+        people_in_columns=people_in_columns,
+        people=people,
+        jobs=jobs,
+        seed=seed,
+    )
+    return _analyze(inputs, out, options, progress)
+
+
+def extract(
+    videos: Inputs,
+    out: AnyPath | None = None,
+    *,
+    people: int | None = None,
+    config: Config = None,
+    jobs: int | None = None,
+    progress: Progress = no_progress,
+) -> Results:
+    """Turn videos into tracks, without analysing them.
+
+    Each loose video is a recording of its own, named by its stem; a study works too. Tracks that
+    an earlier `extract` left in `out` stay there. The arguments are those of `analyze`.
+    """
+    options = resolve_options(config, people=people, jobs=jobs)
+    study = plan_study(videos, options, each_alone=True)
+    for path in (row.file for plan in study.plans for row in plan.rows):
+        if not study.described_by and not is_video(path):
+            raise InputError(f"{path}: is not a video. Give tables straight to 'analyze'.")
+    earlier = store.earlier_run(Path(out)) if out is not None else None
+    read = read_recordings(study, options, Workers(options.jobs, progress))
+    run, recordings = store.describe_run("extract", study, options, read.failures), read.recordings
+    if out is not None and earlier and earlier["command"] == "extract":
+        kept = store.load(out).recordings
+        if not kept.keys() & recordings.keys():
+            run["inputs"] = earlier["inputs"] | run["inputs"]
+        recordings = {**kept, **recordings}
+    tables = with_dictionary({"quality": quality_table(recordings, read.failures)})
+    results = Results(recordings, tables, run)
+    return results if out is None else store.save(results, Path(out))
+
+
+def simulate(
+    kind: Kind,
+    out: AnyPath,
+    *,
+    groups: int | None = None,
+    duration_s: float | None = None,
+    rate: float | None = None,
+    strength: float | None = None,
+    lag_s: float | None = None,
+    gaps: float | None = None,
+    seed: int | None = None,
+) -> Path:
+    """Write a study of pairs and its truth.csv, and return the path of its study.csv.
+
+    Parameters
+    ----------
+    kind : {"mimicry", "independent", "stimulus"}
+        B answers A's smiles and movements; nobody responds to anything; or everyone responds to
+        the same film but not to each other. Brow lowering (AU04) is always independent.
+    groups, duration_s, rate : optional
+        12 pairs, 180 seconds and 25 Hz by default.
+    strength : float, optional
+        The share of smiles that are answered (default 0.8).
+    lag_s : float, optional
+        The delay of the answer (default 0.6).
+    gaps : float, optional
+        The share of each person's frames that are lost (default 0.03).
+    """
+    given = {"kind": kind, "groups": groups, "duration_s": duration_s, "rate": rate}
+    given |= {"strength": strength, "lag_s": lag_s, "gaps": gaps, "seed": seed}
+    design = Design.checked({name: value for name, value in given.items() if value is not None})
+    return write_study(*simulate_dyads(design), Path(out))
+
+
+def demo(
+    out: AnyPath, *, seed: int = 0, jobs: int | None = None, progress: Progress = no_progress
+) -> Results:
+    """Simulate a small study into `out`/study and analyse it, with the truth in the report."""
+    options = resolve_options(seed=seed, jobs=jobs)
+    store.earlier_run(Path(out))
+    recordings, truth = simulate_dyads(Design(seed=seed))
+    study = write_study(recordings, truth, Path(out) / "study")
+    return _analyze(study, out, options, progress, truth)
+
+
+def models(out: AnyPath | None = None) -> Path:
+    """Fetch the face models into the user's cache, or into `out` for a machine with no network."""
+    from kinesics.video.models import fetch_models, model_folder
+
+    if out is None:
+        return model_folder()
+    fetch_models(Path(out))
+    return Path(out)
+
+
+def _analyze(
+    inputs: Inputs,
+    out: AnyPath | None,
+    options: Options,
+    progress: Progress,
+    truth: pd.DataFrame | None = None,
+) -> Results:
+    study, workers = plan_study(inputs, options), Workers(options.jobs, progress)
+    if out is not None:
+        store.earlier_run(Path(out))
+    read = read_recordings(study, options, workers)
+    synchrony = measure_synchrony(list(read.recordings.values()), options, workers)
+    tables = {
+        "quality": quality_table(read.recordings, read.failures),
+        "clocks": clocks_table([plan for plan in study.plans if plan.name in read.recordings]),
+        "synchrony": synchrony.pairs,
+        "synchrony_study": synchrony.study,
+    } | ({} if truth is None else {"truth": truth})
+    run = store.describe_run("analyze", study, options, read.failures)
+    run["synchrony_used"] = synchrony.used.model_dump()
+    run["findings"] = [finding.text for finding in findings(synchrony, options)]
+    results = Results(read.recordings, with_dictionary(tables), run)
+    if out is None:
+        return results
+    return store.save(results, Path(out), render_report(results, synchrony, options))

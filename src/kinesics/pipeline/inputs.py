@@ -1,0 +1,165 @@
+"""From what the user named to a plan: which files make up which recordings."""
+
+import glob
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from kinesics.core.errors import InputError
+from kinesics.core.options import Options
+from kinesics.core.recording import Recording
+from kinesics.formats.run import RUN_FILE, read_run
+from kinesics.formats.study import STUDY_NAMES, StudyRow, is_study, read_study
+
+AnyPath = str | os.PathLike[str]
+Inputs = AnyPath | Recording | Iterable[AnyPath | Recording]
+
+_VIDEO_SUFFIXES = (
+    ".3gp .asf .avi .dv .flv .h264 .m2t .m2ts .m4v .mkv .mod .mov .mp4 .mpeg .mpg .mts .mxf .ogv "
+    ".ts .vob .webm .wmv .y4m"
+)
+
+
+def is_video(path: Path) -> bool:
+    return path.suffix.lower() in _VIDEO_SUFFIXES.split()
+
+
+def is_stored(path: Path) -> bool:
+    return path.suffix.lower() == ".parquet"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """One recording to make. `whole` means that its one file is a stored recording."""
+
+    name: str
+    rows: tuple[StudyRow, ...]
+    whole: bool = False
+
+    def shared(self, column: str) -> str:
+        """The group or condition, which any of the rows may give."""
+        return next(filter(None, (getattr(row, column) for row in self.rows)), "")
+
+
+@dataclass(frozen=True)
+class Study:
+    """Everything to analyse, and the study files that described it."""
+
+    plans: list[Plan]
+    ready: list[Recording]
+    described_by: list[Path]
+
+
+def plan_study(inputs: Inputs, options: Options, *, each_alone: bool = False) -> Study:
+    """Loose files are one recording, unless `each_alone` or their columns are people."""
+    items = [inputs] if isinstance(inputs, str | os.PathLike | Recording) else list(inputs)
+    if not items:
+        raise InputError("No input was given. Name a study.csv, videos or tracker files.")
+    study = Study([], [item for item in items if isinstance(item, Recording)], [])
+    loose = []
+    for path in _existing([item for item in items if not isinstance(item, Recording)]):
+        listed = _study_in(path) if path.is_dir() else path if is_study(path) else None
+        if listed:
+            study.plans.extend(_study_plans(listed, options))
+            study.described_by.append(listed)
+        elif path.is_dir():
+            study.plans.extend(_stored_plans(path))
+        else:
+            loose.append(path)
+    study.plans.extend(_loose_plans(loose, options, each_alone))
+    names = Counter([plan.name for plan in study.plans] + [each.name for each in study.ready])
+    if repeated := [name for name, count in names.items() if count > 1]:
+        raise InputError(f"Two inputs hold a recording named {repeated[0]!r}. Rename one.")
+    return study
+
+
+def _existing(names: Sequence[AnyPath]) -> list[Path]:
+    """Expands wildcards, which Windows shells and notebooks leave to the program."""
+    paths: list[Path] = []
+    for name in map(os.path.expanduser, names):
+        found = [name] if os.path.exists(name) else sorted(glob.glob(name))  # noqa: PTH110, PTH207
+        if not found:
+            raise InputError(f"{name}: no such file or folder. Check the path.")
+        paths += map(Path, found)
+    return list(dict.fromkeys(paths))
+
+
+def _study_in(folder: Path) -> Path | None:
+    return min(
+        (path for path in folder.iterdir() if path.name.lower() in STUDY_NAMES), default=None
+    )
+
+
+def _stored_plans(folder: Path) -> list[Plan]:
+    if not (folder / RUN_FILE).is_file():
+        raise InputError(
+            f"{folder}: holds neither a study.csv nor results of kinesics. Add a study.csv, or "
+            "name the files of one recording."
+        )
+    return [
+        Plan(name, (StudyRow(recording=name, file=folder / file),), whole=True)
+        for name, file in read_run(folder)["tracks"].items()
+    ]
+
+
+def _study_plans(path: Path, options: Options) -> list[Plan]:
+    by_recording = defaultdict(list)
+    for row in read_study(path):
+        by_recording[row.recording].append(_with_channel(row, options))
+    plans = []
+    for name, rows in by_recording.items():
+        where = f"{path}: recording {name!r}"
+        for column in ("group", "condition"):
+            _agree(where, column, rows)
+        for person in {row.person for row in rows} - {""}:
+            _agree(f"{where}, person {person!r},", "role", [r for r in rows if r.person == person])
+        for column in ("start_s", "end_s"):  # Written once, they hold for the whole recording.
+            if len(given := {getattr(row, column) for row in rows} - {None}) == 1:
+                rows = [row.model_copy(update=dict.fromkeys([column], *given)) for row in rows]
+        plans.append(Plan(name, tuple(rows)))
+    return plans
+
+
+def _with_channel(row: StudyRow, options: Options) -> StudyRow:
+    """`people_in_columns` is the channel of every table that is given none."""
+    if row.channel or not options.people_in_columns or is_video(row.file):
+        return row
+    return row.model_copy(update={"channel": options.people_in_columns})
+
+
+def _agree(where: str, column: str, rows: Sequence[StudyRow]) -> None:
+    given = sorted({getattr(row, column) for row in rows} - {""})
+    if len(given) > 1:
+        raise InputError(f"{where} has the {column} {given[0]!r} and also {given[1]!r}. Keep one.")
+
+
+def _loose_plans(paths: list[Path], options: Options, each_alone: bool) -> list[Plan]:
+    if not paths:
+        return []
+    if each_alone or options.people_in_columns:
+        return [
+            Plan(name, (_with_channel(StudyRow(recording=name, file=path), options),))
+            for path, name in zip(paths, distinct_stems(paths), strict=True)
+        ]
+    name = paths[0].stem
+    if len(paths) > 1:
+        common = os.path.commonprefix([path.stem for path in paths])  # noqa: RUF071
+        cut = max(map(common.rfind, "_-. "))
+        name = common[:cut].rstrip("_-. ") if cut > 0 else ""
+        name = name or paths[0].absolute().parent.name or "recording"
+    rows = tuple(StudyRow(recording=name, file=path) for path in paths)
+    return [Plan(name, rows, whole=len(paths) == 1 and is_stored(paths[0]))]
+
+
+def distinct_stems(paths: Sequence[Path]) -> list[str]:
+    """Each file's stem, with its folder or its suffix where stems alone are the same."""
+    for name in (
+        lambda path: path.stem,
+        lambda path: f"{path.absolute().parent.name}-{path.stem}",
+        lambda path: path.name,
+    ):
+        if len(set(map(name, paths))) == len(set(paths)):
+            return list(map(name, paths))
+    return [str(path) for path in paths]

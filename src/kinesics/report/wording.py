@@ -1,0 +1,39 @@
+"""Numbers and lists as a psychology journal prints them."""
+
+import math
+from collections.abc import Iterable
+
+
+def decimal(value: float, places: int = 2) -> str:
+    """`.26`, with no leading zero, and a dash where there is no value."""
+    if math.isnan(value):
+        return "\N{EN DASH}"
+    text = f"{abs(value):.{places}f}"
+    return ("-" if value < 0 < float(text) else "") + text.removeprefix("0")
+
+
+def probability(value: float) -> str:
+    """`.032` or `< .001`."""
+    return "< .001" if value < 0.001 else decimal(value, 3)
+
+
+def q_is(q: float) -> str:
+    return f"q {'' if q < 0.001 else '= '}{probability(q)}"
+
+
+def count(number: int, one: str, many: str = "") -> str:
+    """`1 pair`, `1,200 pairs`."""
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def listing(items: Iterable[str], last: str = "and") -> str:
+    """`a, b and c`."""
+    *most, final = items
+    return f"{', '.join(most)} {last} {final}" if most else final
+
+
+def pair_name(person_a: str, person_b: str, role_a: str, role_b: str) -> tuple[str, str]:
+    """Roles where they tell the two apart, and else names."""
+    if role_a == role_b:
+        return person_a, person_b
+    return role_a or person_a, role_b or person_b

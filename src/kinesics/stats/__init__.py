@@ -1,0 +1,1 @@
+"""Chance levels, tests over groups and false discovery control, for any measure."""

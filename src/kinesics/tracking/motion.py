@@ -1,0 +1,70 @@
+"""Motion energy: the share of pixels that changed since the frame before."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import cv2
+
+from kinesics.video.faces import MARGIN
+from kinesics.video.frame import Frame, Square
+
+_CHANGE = 8  # Grey levels of 255. Averaging the frame down leaves sensor noise well below this.
+
+
+class Box(NamedTuple):
+    """A rectangle in pixels of the upright frame."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+class Motion:
+    """The pixels that differ between two frames."""
+
+    def __init__(self, before: Frame, now: Frame) -> None:
+        earlier = before.small
+        rows, columns = now.small.shape
+        if earlier.shape != now.small.shape:  # Video calls change their resolution as they go.
+            self._changed = None
+        else:
+            self._changed = cv2.absdiff(earlier, now.small) > _CHANGE
+        self._scale = columns / now.geometry.width, rows / now.geometry.height
+
+    def share(self, box: Box) -> float:
+        """From 0 to 1, over the part of `box` that is in the frame."""
+        if self._changed is None:
+            return math.nan
+        left, top, right, bottom = (
+            max(round(edge * scale), 0) for edge, scale in zip(box, self._scale * 2, strict=True)
+        )
+        inside = self._changed[top : max(bottom, top + 1), left : max(right, left + 1)]
+        return cv2.countNonZero(inside.view("u1")) / inside.size if inside.size else math.nan
+
+
+def body_box(face: Square, others: Iterable[Square]) -> Box:
+    """The head and upper body, stopping short of each neighbour so that no pixel counts twice."""
+    left, top, right, bottom = _whole_body(face)
+    for other in others:
+        theirs = _whole_body(other)
+        if theirs.left > right or theirs.right < left or theirs.top > bottom or theirs.bottom < top:
+            continue
+        if abs(other.x - face.x) >= abs(other.y - face.y):
+            middle = (face.x + other.x) / 2
+            left, right = (
+                (left, min(right, middle)) if other.x > face.x else (max(left, middle), right)
+            )
+        elif other.y > face.y:  # A row below, as in a video-call grid.
+            bottom = min(bottom, max(theirs.top, (face.y + other.y) / 2))
+        else:
+            top = max(top, (face.y + other.y) / 2)
+    return Box(left, top, right, bottom)
+
+
+def _whole_body(face: Square) -> Box:
+    height = face.side / MARGIN
+    return Box(
+        face.x - 1.4 * height, face.y - 0.9 * height, face.x + 1.4 * height, face.y + 2.2 * height
+    )

@@ -1,0 +1,1 @@
+"""Frames from video files, and the networks that find faces in them."""
