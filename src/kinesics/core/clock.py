@@ -6,6 +6,7 @@ from kinesics.core.arrays import Floats
 from kinesics.core.track import Timing
 
 _NTSC_RATES = tuple(rate * 1000 / 1001 for rate in (15, 24, 30, 60, 120))
+_COUNTABLE_HOLE = 8  # Frames. A rough period is enough to count so few.
 SAME_TIME = 0.02  # Of a frame. Closer than this, a sample is taken as it is.
 
 
@@ -21,8 +22,8 @@ def timing_of(times: Floats) -> Timing:
     elapsed = times - times[0]
     for _ in range(2):  # The second pass counts the frames in long holes with a better period.
         beats = np.concatenate([[0], np.cumsum(np.maximum(np.rint(steps / period), 1))])
-        single = np.diff(beats) == 1
-        period = float(steps[single].mean())
+        short = np.diff(beats) <= _COUNTABLE_HOLE
+        period = float(steps[short].sum() / np.diff(beats)[short].sum())
     centred = beats - beats.mean()
     fitted = float(centred @ elapsed / (centred @ centred))
     wobble = float(np.ptp(elapsed - beats * fitted))

@@ -74,13 +74,14 @@ def _judge(lines: list[str], separator: str, aligned: bool) -> tuple[float, Layo
         first = next(i for i, row in enumerate(rows) if len(row) == width and _is_data(row, most))
     else:
         names, first = _padded(rows[header], list(data.values())), header + 1
-        while first < len(rows) and _words_in(rows[first]) and not _numbers_in(rows[first]):
-            first += 1  # A row of units.
+        first += first < len(rows) and _is_units(rows[first])
     body = [row for row in rows[first:] if any(row)]
     numbers, words = sum(map(_numbers_in, body)), sum(map(_words_in, body))
     padded = any("  " in line for line in lines[first:] if line.strip())
     if not numbers or (separator == " " and padded and not aligned):
         return None
+    if width == 1 and any("," in row[0] for row in body) and (header is None or "," in names[0]):
+        return None  # 1705,16 is two columns, unless a header says that there is only one.
     score = sum(len(row) == width for row in body) / len(body) + numbers / (numbers + words)
     score += (header is not None) / 2 + any(name_key(name) in TIME_COLUMNS for name in names)
     return score, Layout(separator, aligned, names, first, header is not None)
@@ -118,6 +119,11 @@ def _padded(names: list[str], body: list[list[str]]) -> list[str]:
         if all(row[0] == str(number) for number, row in enumerate(body, 1)):
             return ["", *names]
     return names
+
+
+def _is_units(row: list[str]) -> bool:
+    worded = _words_in(row) > 0 or "-" in row
+    return worded and not any(re.match(r"[-+.]?\d", cell) for cell in row)
 
 
 def _is_data(row: list[str], most_numbers: int) -> bool:

@@ -3,11 +3,13 @@
 import csv
 import io
 import re
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Any
 
+import pandas as pd
 from pydantic import BeforeValidator, Field
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError
 
 from kinesics.core import limits
 from kinesics.core.channels import name_key
@@ -19,6 +21,7 @@ from kinesics.formats.layout import SEPARATORS, read_text, split_line
 STUDY_NAMES = ("study.csv", "study.xlsx")
 _REQUIRED = {"recording", "file"}
 _LINES_TO_SEARCH = 30
+_LABELS = ("person", "channel", "group", "role", "condition")
 _R_MISSING = ("NA", "#N/A")
 
 
@@ -98,7 +101,21 @@ def read_study(path: Path) -> list[StudyRow]:
     ]
     if not rows:
         raise InputError(f"{path}: lists no files. Add a row for each person and file.")
-    return rows
+    return _one_spelling(rows)
+
+
+def _one_spelling(rows: list[StudyRow]) -> list[StudyRow]:
+    """`Patient` and `patient` are one role, spelled as it was first. So for the other labels."""
+    seen: dict[tuple[str, str], str] = {}
+
+    def first(column: str, label: str) -> str:
+        key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+        return seen.setdefault((column, key), label)
+
+    return [
+        row.model_copy(update={column: first(column, getattr(row, column)) for column in _LABELS})
+        for row in rows
+    ]
 
 
 def _row(path: Path, number: int, header: list[str], cells: list[str]) -> StudyRow:
@@ -149,13 +166,10 @@ def _text_cells(path: Path) -> list[list[str]]:
 def _excel_cells(path: Path) -> list[list[str]]:
     """The first sheet that holds a study."""
     try:
-        with CalamineWorkbook.from_path(path) as book:
-            sheets = [book.get_sheet_by_name(n).to_python(False) for n in book.sheet_names]
+        sheets = pd.read_excel(
+            path, None, header=None, dtype=str, na_filter=False, engine="calamine"
+        )
     except CalamineError as error:
         raise InputError(f"{path}: is not an Excel workbook ({error}). Save it again.") from None
-    texts = ([[_cell_text(cell) for cell in row] for row in sheet] for sheet in sheets)
+    texts = (sheet.map(str.strip).to_numpy().tolist() for sheet in sheets.values())
     return next((cells for cells in texts if any(map(_is_header, cells))), [])
-
-
-def _cell_text(cell: object) -> str:
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()

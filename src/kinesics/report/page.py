@@ -14,6 +14,7 @@ from kinesics.report import plots, wording
 from kinesics.report.sentences import data_summary, findings
 from kinesics.report.truth import compare_with_truth
 from kinesics.stats.fdr import ALPHA
+from kinesics.stats.study import is_above_chance
 from kinesics.synchrony import Synchrony
 
 _LAG_MAP_CELLS = 2_500_000  # In all, which is about 12 MB. Large studies get coarser maps.
@@ -48,7 +49,7 @@ def render_report(results: Results, synchrony: Synchrony, options: Options) -> s
         quality=list(quality.dropna(subset="coverage").itertuples()),
         findings=findings(synchrony, options),
         truth=[] if truth is None else compare_with_truth(truth, synchrony),
-        study=list(synchrony.study.itertuples()),
+        study=list(synchrony.study.assign(above=is_above_chance).dropna(subset="q").itertuples()),
         values=list(synchrony.pairs.sort_values("p", kind="stable").head(_TABLE_ROWS).itertuples()),
         all_values=len(synchrony.pairs),
         kinds=set(tested["chance_from"]),

@@ -9,6 +9,7 @@ from kinesics.core.options import Options
 from kinesics.report.wording import count, decimal, listing, pair_name, q_is
 from kinesics.stats import strangers, study
 from kinesics.stats.fdr import ALPHA
+from kinesics.stats.study import is_above_chance
 from kinesics.synchrony import Synchrony
 
 _NAMED_PAIRS = 5
@@ -67,21 +68,21 @@ def _length(seconds: float) -> str:
 
 
 def _study_findings(tests: pd.DataFrame, pairs: pd.DataFrame) -> list[Finding]:
-    found = []
-    for test in tests[tests["q"] <= ALPHA].itertuples():
+    found, above = [], is_above_chance(tests)
+    for test in tests[above].itertuples():
         own = pairs[pairs["channel"] == test.channel]
         text = (
-            f"{_subject(test.channel)} is {'above' if test.difference > 0 else 'below'} chance: "
+            f"{_subject(test.channel)} is above chance: "
             f"{_comparison(test)} Tested one by one, {(own['q'] <= ALPHA).sum()} of "
             f"{count(len(own), 'pair')} are above chance after correction."
         )
         found.append(Finding("effect", text))
-    nulls = tests[tests["q"] > ALPHA]
+    nulls = tests[~above]
     if len(nulls) > _NAMED_NULLS:
         names = listing(map(channels.label, nulls["channel"]), "or")
         return [*found, Finding("null", f"There is no evidence of synchrony in {names}.")]
     for test in nulls.itertuples():
-        text = f"{_subject(test.channel)} does not differ from chance: {_comparison(test)}"
+        text = f"{_subject(test.channel)} is not above chance: {_comparison(test)}"
         found.append(Finding("null", text))
     return found
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kinesics.stats.fdr import ALPHA
+from kinesics.stats.study import is_above_chance
 from kinesics.synchrony import Synchrony
 
 
@@ -23,9 +24,9 @@ class Comparison(NamedTuple):
 
 def compare_with_truth(truth: pd.DataFrame, synchrony: Synchrony) -> list[Comparison]:
     """The lag found is where the pairs match best, averaged over all their windows."""
-    study, comparisons = synchrony.study.set_index("channel"), []
+    above, comparisons = is_above_chance(synchrony.study.set_index("channel")), []
     for channel, planted in truth.groupby("channel", sort=False):
-        found = bool(study["q"][channel] <= ALPHA and study["difference"][channel] > 0)
+        found = bool(above[channel])
         maps = [lag_map for key, lag_map in synchrony.lag_maps.items() if key[3] == channel]
         profile = np.nanmean(np.concatenate([lag_map.values for lag_map in maps]), axis=0)
         q = synchrony.pairs.loc[synchrony.pairs["channel"] == channel, "q"]

@@ -4,7 +4,14 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from kinesics.stats.fdr import ALPHA
+
 FEWEST_GROUPS = 4
+
+
+def is_above_chance(tests: pd.DataFrame) -> pd.Series:
+    """Which study-level tests are findings. A value below chance is not synchrony."""
+    return (tests["q"] <= ALPHA) & (tests["difference"] > 0)
 
 
 def over_groups(pairs: pd.DataFrame) -> dict[str, float | str]:

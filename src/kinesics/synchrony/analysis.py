@@ -64,7 +64,7 @@ def measure_synchrony(
 
     rows, lag_maps = [], {}
     for pair, found in zip(pairs, measured, strict=True):
-        row = _describe(pair) | {"note": found.note}
+        row = _describe(pair) | {"note": found.note, "chance_from": ""}
         if (chance := chances.get(pair)) and found.lag_map:
             row |= {"value": found.value, "seconds": found.seconds, "chance": chance.level}
             row |= {"z": chance.z, "p": chance.p, "chance_from": chance.kind, "draws": chance.draws}
@@ -76,7 +76,6 @@ def measure_synchrony(
         rows.append(row)
     table = pd.DataFrame(rows, columns=[*KEYS, "measure", *_STATISTICS, "note", *_CONTEXT])
     table = table.astype(dict.fromkeys([*_STATISTICS, "seconds"], float) | {"draws": "Int64"})
-    table["chance_from"] = table["chance_from"].fillna("")
     table["q"] = q_values(table["p"].to_numpy())
     return Synchrony(table, _study_tests(table), used, lag_maps)
 

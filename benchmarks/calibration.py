@@ -1,0 +1,73 @@
+"""How often synchrony is found where there is none, and where it was planted."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from common import DATA, table
+
+import kinesics
+from kinesics import Recording
+from kinesics.simulation import Design, simulate_dyads
+from kinesics.stats.study import is_above_chance
+from kinesics.synchrony import measure_synchrony
+
+HEADER = ["Case", "Chance from", "Values", "p ≤ .05", "p ≤ .01", "Studies", "With a headline"]
+
+
+def strangers(calls: list[Recording], turn: int, seconds: int) -> list[Recording]:
+    """Every A with the B of the group `turn` places on, in the same condition."""
+    mixed = []
+    for condition in sorted({call.condition for call in calls}):
+        alike = [call for call in calls if call.condition == condition]
+        for a, b in zip(alike, alike[turn:] + alike[:turn], strict=True):
+            start = turn * 7 % (181 - seconds) * 30
+            values = np.array([a.values[0], b.values[1]])[..., start : start + seconds * 30]
+            mixed.append(replace(a, values=values))
+    return mixed
+
+
+def rates(name: str, studies: list[list[Recording]], chance: str, **settings: object) -> tuple:
+    options = kinesics.Options(synchrony={"chance": chance}, **settings)
+    found = [measure_synchrony(study, options) for study in studies]
+    pairs = pd.concat([each.pairs for each in found]).dropna(subset="p")
+    shares = [f"{(pairs['p'] <= alpha).mean():.1%}" for alpha in (0.05, 0.01)]
+    headlines = sum(
+        is_above_chance(each.study).any()
+        if each.study["q"].notna().any()
+        else (each.pairs["q"] <= 0.05).any()
+        for each in found
+    )
+    kinds = " and ".join(sorted(set(pairs["chance_from"])))
+    return name, kinds, f"{len(pairs):,}", *shares, len(studies), f"{headlines / len(studies):.1%}"
+
+
+def real() -> Iterator[tuple]:
+    calls = list(kinesics.analyze(DATA / "video-calls/study.csv").recordings.values())
+    for seconds in (180, 60, 20):
+        studies = [strangers(calls, turn, seconds) for turn in range(1, 20)]
+        yield rates(f"Real strangers, {seconds} s", studies, "auto")
+        alone = [[recording] for study in studies[::2] for recording in study]
+        yield rates(f"Real strangers, {seconds} s, each pair alone", alone, "shifts")
+
+
+def simulated() -> Iterator[tuple]:
+    def studies(count: int, **design: object) -> list[list[Recording]]:
+        return [simulate_dyads(Design(seed=seed, rate=10, **design))[0] for seed in range(count)]
+
+    for groups, count in ((1, 600), (5, 200), (8, 300), (24, 100)):
+        noise = studies(count, kind="independent", groups=groups, gaps=0.1)
+        yield rates(f"Independent, 10% gaps, {groups} group(s)", noise, "auto")
+    film = studies(100, kind="stimulus")
+    for chance in ("auto", "shifts"):
+        yield rates("Shared film, 12 groups", film, chance, channels="AU12")
+    for groups, seconds in ((1, 60), (1, 180), (1, 600), (12, 180)):
+        planted = studies(100, groups=groups, duration_s=seconds)
+        yield rates(f"Planted, {groups} group(s), {seconds} s", planted, "auto", channels="AU12")
+
+
+if __name__ == "__main__":
+    if DATA.is_dir():
+        table(HEADER, real())
+    table(HEADER, simulated())

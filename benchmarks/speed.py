@@ -1,0 +1,101 @@
+"""Time synchrony: the kernel beside NumPy, then whole commands. Exits with 1 on a missed target."""
+
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from common import DATA, best_ms, kinesics_command, table
+from numpy.lib.stride_tricks import sliding_window_view
+
+import kinesics
+from kinesics.simulation import Design, simulate_dyads
+from kinesics.synchrony import WindowedCrossCorrelation
+
+RATE = 30
+missed: list[str] = []
+
+
+def by_numpy(x: np.ndarray, y: np.ndarray) -> float:
+    """The baseline: every window at once, for one lag at a time."""
+    x, y = (np.convolve(signal, np.ones(15) / 15, "same") for signal in (x, y))
+    width, step, max_lag = 30 * RATE, 10 * RATE, 5 * RATE
+    count, r = (x.size - width - max_lag) // step + 1, []
+    xs, ys = sliding_window_view(x, width), sliding_window_view(y, width)
+    for lag in range(-max_lag, max_lag + 1):
+        a, b = xs[max(-lag, 0) :: step][:count], ys[max(lag, 0) :: step][:count]
+        a, b = a - a.mean(axis=1, keepdims=True), b - b.mean(axis=1, keepdims=True)
+        r.append((a * b).sum(axis=1) / np.sqrt((a * a).sum(axis=1) * (b * b).sum(axis=1)))
+    return float(np.abs(np.arctanh(r)).mean())
+
+
+def by_kinesics(x: np.ndarray, y: np.ndarray) -> float:
+    measure = WindowedCrossCorrelation(RATE)
+    return measure(measure.prepare(x), measure.prepare(y)).value
+
+
+def target(name: str, met: bool) -> str:
+    if not met:
+        missed.append(name)
+    return f"{name}: {'met' if met else 'MISSED'}"
+
+
+def kernel() -> Iterator[tuple[object, ...]]:
+    for minutes in (1, 3, 30):
+        clean, gappy = (
+            simulate_dyads(Design(groups=1, duration_s=60 * minutes, rate=RATE, gaps=gaps))[0][0]
+            for gaps in (0, 0.05)
+        )
+        pair = clean.values[:, 0]
+        assert abs(by_numpy(*pair) - by_kinesics(*pair)) < 0.003
+        baseline, ours = best_ms(partial(by_numpy, *pair)), best_ms(partial(by_kinesics, *pair))
+        with_gaps = best_ms(partial(by_kinesics, *gappy.values[:, 0]))
+        goal = target("80 times", baseline / ours >= 80) if minutes == 3 else ""
+        yield (
+            minutes,
+            f"{baseline:.1f}",
+            f"{ours:.3f}",
+            f"{baseline / ours:.0f}",
+            f"{with_gaps:.2f}",
+            goal,
+        )
+
+
+def commands(scratch: Path) -> Iterator[tuple[object, ...]]:
+    cost = min(kinesics_command("--help") for _ in range(5))
+    yield "`--help`", *(f"{v:.2f}" for v in cost[:2]), "", "", target("0.3 s", cost.wall_s < 0.3)
+    studies = {
+        f"{groups} simulated pairs, 3 minutes": kinesics.simulate(
+            "mimicry", scratch / f"study-{groups}", groups=groups, seed=groups
+        )
+        for groups in (3, 60, 600)
+    }
+    if DATA.is_dir():
+        studies["OpenFace pair, 20 channels"] = DATA / "openface/pair/*.csv"
+        studies["60 video calls, 3 channels"] = DATA / "video-calls/study.csv"
+    kinesics.demo(scratch / "warm-up")
+    for number, (name, study) in enumerate(studies.items()):
+        cost = kinesics_command("analyze", study, "-o", scratch / f"command-{number}")
+        start = time.perf_counter()
+        kinesics.analyze(study, scratch / f"python-{number}")
+        python_s = time.perf_counter() - start
+        goal = target("20 s of CPU", cost.cpu_s < 20) if "calls" in name else ""
+        yield (
+            name,
+            f"{cost.wall_s:.1f}",
+            f"{cost.cpu_s:.1f}",
+            f"{cost.peak_mb:.0f}",
+            f"{python_s:.1f}",
+            goal,
+        )
+
+
+if __name__ == "__main__":
+    table(["Minutes", "NumPy, ms", "kinesics, ms", "Ratio", "With 5% gaps, ms", "Target"], kernel())
+    with tempfile.TemporaryDirectory() as folder:
+        header = ["Input", "Command, s", "CPU, s", "Peak MB", "Python call, s", "Target"]
+        table(header, commands(Path(folder)))
+    sys.exit(bool(missed))

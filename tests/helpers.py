@@ -1,0 +1,83 @@
+"""Small inputs that tests make for themselves."""
+
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+import pandas as pd
+from scipy.signal import lfilter
+
+import kinesics
+from kinesics import Recording
+from kinesics.core.options import Options
+from kinesics.core.work import Workers
+from kinesics.pipeline.inputs import plan_study
+from kinesics.pipeline.reading import read_recordings
+
+
+def wander(seed, frames, phi=0.9):
+    """An AR(1) signal."""
+    return lfilter([1], [1, -phi], np.random.default_rng(seed).normal(size=frames))
+
+
+def dyad(a, b, rate=25, name="r", **rest):
+    return Recording(np.array([[a], [b]]), rate, ("a", "b"), ("AU12",), name, **rest)
+
+
+def synchrony(recordings, **config):
+    return kinesics.analyze(recordings, config=config, jobs=1).tables["synchrony"]
+
+
+def read(inputs, **settings):
+    """The recordings that `analyze` would work on."""
+    options = Options.checked(settings)
+    return read_recordings(plan_study(inputs, options), options, Workers(1)).recordings
+
+
+def read_one(inputs, **settings):
+    (recording,) = read(inputs, **settings).values()
+    return recording
+
+
+def write(name, text):
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode())
+    return path
+
+
+def write_person(name, seed, seconds=60, rate=10, start_s=0):
+    times = start_s + np.arange(seconds * rate) / rate
+    table = pd.DataFrame({"time_s": times, "AU12": wander(seed, times.size)})
+    return write(name, table.round(4).to_csv(index=False))
+
+
+def write_video(path, pictures, rate=25, times=None, codec="libx264", rotation=0, **options):
+    """RGB `pictures` at a fixed rate, or at `times`."""
+    with av.open(str(path), "w") as file:
+        stream = file.add_stream(
+            codec, rate, {"crf": "14", **options} if "x264" in codec else options
+        )
+        stream.height, stream.width = pictures[0].shape[:2]
+        stream.pix_fmt = "yuv420p"
+        base = Fraction(1, 1000) if times is not None else 1 / Fraction(rate)
+        stream.codec_context.time_base = base
+        if rotation:
+            stream.set_display_rotation(rotation)
+        for index, picture in enumerate(pictures):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")
+            frame.pts = index if times is None else round(times[index] * 1000)
+            frame.time_base = base
+            file.mux(stream.encode(frame))
+        file.mux(stream.encode())
+    return Path(path)
+
+
+def read_video(path):
+    with av.open(str(path)) as file:
+        return [frame.to_ndarray(format="rgb24") for frame in file.decode(video=0)]
+
+
+def snapshot(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in Path(folder).rglob("*") if p.is_file()}

@@ -1,0 +1,45 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import kinesics
+
+
+@pytest.fixture(scope="module")
+def calls(data):
+    return kinesics.analyze(data / "video-calls/study.csv")
+
+
+def test_all_180_values_match_the_published_ones(data, calls):
+    both = calls.tables["synchrony"].merge(pd.read_csv(data / "video-calls/published.csv"))
+    assert len(both) == 180
+    np.testing.assert_allclose(both["value"], both["global_synchrony"], atol=0.003)
+    assert both["draws"].min() >= 100
+
+
+def test_smiles_are_above_chance(calls):
+    smile = calls.tables["synchrony_study"].set_index("channel").loc["AU12"]
+    assert (smile["value"], smile["chance"]) == pytest.approx((0.261, 0.224), abs=0.004)
+    assert any(line.startswith("Smile (AU12) synchrony is above chance") for line in calls.findings)
+
+
+@pytest.mark.parametrize("chance", ["auto", "shifts"])
+def test_about_one_stranger_pair_in_twenty_is_significant(data, tmp_path, chance):
+    study, p = pd.read_csv(data / "video-calls/study.csv"), []
+    study["file"] = [data / "video-calls" / file for file in study["file"]]
+    number = study["group"].str[1:].astype(int)
+    for turn in (1, 7, 13):
+        study["group"] = (number + turn * (study["role"] == "B")) % 20
+        study["recording"] = study["group"].astype(str) + study["condition"]
+        study.to_csv(tmp_path / "study.csv", index=False)
+        results = kinesics.analyze(tmp_path, config={"synchrony": {"chance": chance}})
+        p.extend(results.tables["synchrony"]["p"])
+    assert 0.025 < np.mean(np.array(p) <= 0.05) < 0.075
+
+
+def test_an_openface_pair_gets_shrunken_windows(data):
+    results = kinesics.analyze(data / "openface/pair/*.csv")
+    table = results.tables["synchrony"]
+    assert set(table["person_a"]) == {"2people_60fps_p0"}
+    assert table.set_index("channel").loc[["AU12", "head_yaw"], "p"].notna().all()
+    assert any("shrunk to 10 s" in line for line in results.findings)

@@ -1,0 +1,89 @@
+"""Decoding and motion energy, on videos of a flickering patch. These need no face and no model."""
+
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+from helpers import read_one, write, write_video
+
+from kinesics import InputError
+from kinesics.tracking import track_video
+
+LEFT, RIGHT = (0, 0, 80, 96), (80, 0, 80, 96)
+
+
+def flicker(active):
+    """A quarter of the left half changes in each frame that is active."""
+    pictures = np.full((len(active), 96, 160, 3), 60, np.uint8)
+    pictures[np.cumsum(active) % 2 == 1, 16:64, 16:56] = 200
+    return pictures
+
+
+def motion(path, region=LEFT):
+    video = track_video(Path(path), faces=False, regions=[region])
+    track = video.regions[region]
+    return track.timing.times, track.values["motion"], " ".join(video.notes)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [("Jürgen 视频.MP4", "libx264"), ("a.webm", "libvpx"), ("a.wmv", "wmv2"), ("a.avi", "mpeg4")],
+)
+def test_a_region_gives_the_share_of_pixels_that_changed(here, monkeypatch, name, codec):
+    monkeypatch.setenv("KINESICS_MODELS", "nowhere")
+    active = np.random.default_rng(0).random(50) < 0.5
+    write_video(name, flicker(active), codec=codec)
+    rows = f"r,a,{name},0 0 80 96\nr,b,{name},80 0 80 96\n"
+    study = write("study.csv", "recording,person,file,region\n" + rows)
+    recording = read_one(study, channels="motion")
+    assert recording.rate == 25
+    assert np.isnan(recording.values[:, 0, 0]).all()
+    np.testing.assert_allclose(recording.values[:, 0, 1:], [active[1:] / 4, [0] * 49], atol=0.02)
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_rotation_flag_is_applied_exactly_once(here, turns):
+    stored = np.rot90(flicker([1] * 10), -turns, axes=(1, 2))
+    write_video("a.mp4", stored, rotation=90 * turns)
+    assert motion("a.mp4", (16, 16, 40, 48))[1][1:].min() > 0.9
+
+
+def test_a_variable_rate_keeps_each_frames_own_time(here):
+    times = np.cumsum(np.r_[0, [0.02] * 40, [0.07] * 40, 1.0, [0.033] * 20])
+    found, shares, _ = motion(write_video("a.mkv", flicker([1] * len(times)), times=times))
+    np.testing.assert_allclose(found, times, atol=1e-3)
+    assert np.flatnonzero(np.isnan(shares)).tolist() == [0, 81]
+
+
+def test_damage_is_a_gap_and_never_stillness(here):
+    path = write_video("a.mp4", flicker([1] * 75), g="25", bf="0", sc_threshold="0")
+    with av.open("a.mp4") as file:
+        packet = list(file.demux(video=0))[30]
+    content = bytearray(path.read_bytes())
+    content[packet.pos + 5 : packet.pos + packet.size] = b"\xff" * (packet.size - 5)
+    path.write_bytes(content)
+    times, shares, notes = motion(path)
+    assert np.isnan(shares[(times > 1.19) & (times < 2.01)]).all()
+    assert np.nanmin(shares) > 0.2
+    assert np.isfinite(shares[times > 2.01]).all()
+    assert "damaged" in notes
+
+
+def test_a_cut_off_file_keeps_what_decodes_and_says_so(here):
+    noise = np.random.default_rng(0).integers(0, 255, (100, 96, 160, 3), np.uint8)
+    path = write_video("a.mkv", noise)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    times, _, notes = motion(path)
+    assert 40 < times.size < 60
+    assert "cut off" in notes
+
+
+def test_a_region_outside_the_frame_is_refused(here):
+    with pytest.raises(InputError, match="outside its frame of 160 x 96"):
+        motion(write_video("a.mp4", flicker([1] * 5)), (80, 0, 160, 96))
+
+
+def test_a_single_picture_is_not_a_video(here):
+    with pytest.raises(InputError, match="fewer than two frames"):
+        motion(write_video("a.mp4", flicker([1])))
