@@ -54,7 +54,7 @@ def test_smoothing_of_any_width_shifts_nothing_in_time(width):
     spike = np.zeros(101, np.float32)
     spike[50] = 1
     smooth = moving_average(spike, width)
-    np.testing.assert_allclose(smooth, smooth[::-1], atol=1e-12)
+    np.testing.assert_allclose(smooth, smooth[::-1], atol=1e-7)
     assert smooth.max() == pytest.approx(1 / width)
 
 
@@ -74,6 +74,13 @@ def test_a_still_stretch_is_left_out_and_not_taken_for_a_correlation():
     x[700:1550] = 0.3
     values = measure.lag_map(measure.prepare(x), measure.prepare(y)).values
     assert np.isnan(values).ravel().tolist() == [False, True, False, False]
+
+
+def test_a_long_recording_matches_pandas_throughout():
+    x, y, starts = wander(0, 20_000), wander(1, 20_000), np.arange(0, 19_000, 290)
+    x[6100:6200] = np.nan
+    found = windowed_correlation(x, y, starts, 900, 2, 720.0)
+    np.testing.assert_allclose(found, by_pandas(x, y, starts, 900, 2), atol=1e-6)
 
 
 def test_the_example_in_the_docstring():

@@ -53,7 +53,11 @@ class Layout:
 def find_layout(text: str) -> Layout | None:
     """The reading of the first lines that looks most like a table of numbers, if any does."""
     lines = text.split("\n", _LINES_TO_JUDGE)[:_LINES_TO_JUDGE]
-    readings = [(separator, False) for separator in SEPARATORS] + [(" ", True)]
+    used = [separator for separator in SEPARATORS if any(separator in line for line in lines)]
+    unused = [separator for separator in SEPARATORS if separator not in used]  # For one column.
+    readings = [(separator, False) for separator in unused[:1] + used] + [(" ", True)] * (
+        " " in used
+    )
     judged = [found for reading in readings if (found := _judge(lines, *reading))]
     return max(judged, key=lambda found: found[0])[1] if judged else None
 

@@ -9,7 +9,9 @@ import numpy as np
 
 from kinesics.core.arrays import Floats, Integers
 
-_FLAT = 1e-11  # A window with less than this share of a signal's variation is rounding error.
+_CHUNK = 6000  # Frames at a time, which keeps the sums in the cache.
+_LANES = 8  # Lags are padded to whole vector registers, and signals with zeros to match.
+_FLAT = 1e-11  # A window with less than this share of its chunk's variation is rounding error.
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
@@ -24,9 +26,15 @@ def windowed_correlation(
     or where either signal is flat. Returns float32, shape (window, lag).
     """
     r = np.empty((starts.size, 2 * max_lag + 1), np.float32)
-    first, second = _moments(x), _moments(y)
-    _one_side(first, second, starts, width, min_frames, r[:, max_lag:])
-    _one_side(second, first, starts, width, min_frames, r[:, max_lag::-1])
+    begin = 0
+    while begin < starts.size:
+        origin = starts[begin]
+        end = np.searchsorted(starts, origin + max(_CHUNK, 4 * width))
+        stop, own = starts[end - 1] + width + max_lag, starts[begin:end] - origin
+        first, second = _moments(x[origin:stop]), _moments(y[origin:stop])
+        _one_side(first, second, own, width, min_frames, r[begin:end, max_lag:])
+        _one_side(second, first, own, width, min_frames, r[begin:end, max_lag::-1])
+        begin = end
     return r
 
 
@@ -39,7 +47,8 @@ def _moments(x: Floats) -> tuple[Floats, Floats]:
             total += x[t]
             count += 1
     centre = total / max(count, 1)
-    powers, running = np.empty((3, x.size)), np.empty((3, x.size + 1))
+    powers, running = np.empty((3, x.size + _LANES)), np.empty((3, x.size + 1))
+    powers[:, x.size :] = 0.0
     n = s = ss = 0.0
     for t in range(x.size):
         running[0, t], running[1, t], running[2, t] = n, s, ss
@@ -92,12 +101,14 @@ def _sum_of_powers(
 ) -> None:
     """`out[window, k]` = the sum of fixed[t]**i * moving[t + k]**j over the frames both have."""
     (x, x_running), (y, y_running) = fixed, moving
-    if j == 0 and y_running[0, -1] == y.shape[1]:  # No gap in `moving`: every lag is the same.
+    if (
+        j == 0 and y_running[0, -1] == y_running.shape[1] - 1
+    ):  # No gap in `moving`: every lag is the same.
         for w, start in enumerate(starts):
             row, total = out[w], x_running[i, start + width] - x_running[i, start]
             for k in range(row.size):
                 row[k] = total
-    elif i == 0 and x_running[0, -1] == x.shape[1]:  # No gap in `fixed`: a sliding sum.
+    elif i == 0 and x_running[0, -1] == x_running.shape[1] - 1:  # No gap in `fixed`: a sliding sum.
         for w, start in enumerate(starts):
             row, early, late = out[w], y_running[j, start:], y_running[j, start + width :]
             for k in range(row.size):
@@ -109,7 +120,7 @@ def _sum_of_powers(
 @numba.njit(cache=True, nogil=True, fastmath={"contract"})  # Gaps are zeros by now.
 def _lagged_products(x: Floats, y: Floats, starts: Integers, width: int, out: Floats) -> None:
     """Add the sum of x[t] * y[t + k] over each window to `out[window, k]`."""
-    running = np.zeros(out.shape[1])
+    running = np.zeros(-(-out.shape[1] // _LANES) * _LANES)
     t = opened = closed = 0
     while closed < starts.size:
         opens = opened < starts.size and starts[opened] < starts[closed] + width
@@ -129,6 +140,6 @@ def _lagged_products(x: Floats, y: Floats, starts: Integers, width: int, out: Fl
                 running[k] += a * later[k]
             t += 1
         row, sign = (out[opened], -1.0) if opens else (out[closed], 1.0)
-        for k in range(running.size):
+        for k in range(row.size):
             row[k] += sign * running[k]
         opened, closed = opened + opens, closed + (not opens)

@@ -69,7 +69,7 @@ def _at_rate(signal: Floats, rate: float, new_rate: float) -> Floats:
         return signal
     timing = Timing.regular(np.arange(signal.size) / rate, rate)
     times = np.arange(round(signal.size * new_rate / rate)) / new_rate
-    return Resampler(timing, times)(signal).astype(np.float64)
+    return Resampler(timing, times)(signal)
 
 
 def _from_shifts(pair: Pair, options: SynchronyOptions, seed: int) -> Chance | None:

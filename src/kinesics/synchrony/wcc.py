@@ -77,11 +77,14 @@ class WindowedCrossCorrelation:
 
     def __call__(self, a: Floats, b: Floats) -> Estimate:
         z = self._fisher_z(a, b)
-        usable = z[~np.isnan(z)]
-        if not usable.size:
+        cells, total = z.size, float(z.sum())
+        if math.isnan(total):
+            usable = z[~np.isnan(z)]
+            cells, total = usable.size, float(usable.sum())
+        if not cells:
             return Estimate(math.nan, 0.0)
-        frames = self.width + (usable.size / z.shape[1] - 1) * min(self.step, self.width)
-        return Estimate(float(usable.mean(dtype=np.float64)), max(frames, 1) / self.rate)
+        frames = self.width + (cells / z.shape[1] - 1) * min(self.step, self.width)
+        return Estimate(total / cells, max(frames, 1) / self.rate)
 
     def lag_map(self, a: Floats, b: Floats) -> LagMap:
         """The values that the mean is taken over, timed by the middle of each window."""
