@@ -15,12 +15,15 @@ def r(a, b):
 
 @pytest.fixture(scope="module")
 def talkers(data):
-    return [read_video(data / f"talkers/{name}.mpg") for name in ("lbax4n", "brbk7n")]
+    return [
+        read_video(data / f"talkers/{name}.mpg")
+        for name in ("lbax4n", "brbk7n", "sbia1a", "lrwp9a")
+    ]
 
 
 @pytest.fixture(scope="module")
 def side_by_side(talkers, tmp_path_factory):
-    pictures = np.concatenate(talkers, axis=2)
+    pictures = np.concatenate(talkers[:2], axis=2)
     return write_video(tmp_path_factory.mktemp("video") / "two.mp4", pictures)
 
 
@@ -86,7 +89,7 @@ def test_a_poster_and_a_passer_by_are_left_out_and_a_covered_face_is_a_gap(talke
     person = np.array(talkers[0] + talkers[0][::-1])
     person[50:80] = 90
     poster, passer_by = np.array([talkers[1][0]] * 150), np.zeros_like(person)
-    passer_by[:12] = talkers[1][20:32]
+    passer_by[:12] = talkers[3][20:32]
     recording = read_one(write_video("a.mp4", np.concatenate([poster, person, passer_by], axis=2)))
     assert recording.people == ("a",)
     assert 360 < np.nanmedian(recording.signal("a", "face_x")) < 720

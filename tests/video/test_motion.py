@@ -5,10 +5,12 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
-from helpers import read_one, write, write_video
+from helpers import read_one, snapshot, write, write_video
 
+import kinesics
 from kinesics import InputError
-from kinesics.tracking import track_video
+from kinesics.core.options import Options
+from kinesics.tracking import VideoJob, video
 
 LEFT, RIGHT = (0, 0, 80, 96), (80, 0, 80, 96)
 
@@ -21,9 +23,9 @@ def flicker(active):
 
 
 def motion(path, region=LEFT):
-    video = track_video(Path(path), faces=False, regions=[region])
-    track = video.regions[region]
-    return track.timing.times, track.values["motion"], " ".join(video.notes)
+    job = VideoJob(Path(path), Options(), faces=False, regions=[region])
+    found = job.finish([job.run(number) for number in range(job.parts)])
+    return found.timing.times, found.regions[region], " ".join(found.notes)
 
 
 @pytest.mark.parametrize(
@@ -87,3 +89,76 @@ def test_a_region_outside_the_frame_is_refused(here):
 def test_a_single_picture_is_not_a_video(here):
     with pytest.raises(InputError, match="fewer than two frames"):
         motion(write_video("a.mp4", flicker([1])))
+
+
+def noisy(frames):
+    """Motion that differs in every frame, so that a frame out of place would show."""
+    rng = np.random.default_rng(0)
+    pictures = np.full((frames, 96, 160, 3), 60, np.uint8)
+    pictures[:, :, 96:] = rng.integers(0, 255, (frames, 96, 64, 1))
+    for index, height in enumerate(rng.integers(4, 45, frames) * 2):
+        pictures[index, :height, :80] = 60 + 140 * (index % 2)
+    return pictures
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("a.mp4", "libx264", {"g": "30"}),
+        ("open-gop.mkv", "libx264", {"x264-params": "keyint=30:open-gop=1:bframes=3:b-adapt=0"}),
+        ("a.ts", "libx264", {"g": "30"}),
+        ("a.avi", "libx264", {"g": "30", "x264-params": "bframes=2:b-adapt=0"}),
+        ("xvid.avi", "mpeg4", {"g": "30", "bf": "2"}),
+        ("a.mpg", "mpeg2video", {"g": "15", "bf": "2"}),
+        ("a.webm", "libvpx", {"g": "30"}),
+        ("a.wmv", "wmv2", {"g": "30"}),
+        ("a.h264", "libx264", {"g": "30"}),
+    ],
+)
+def test_cutting_a_video_into_parts_changes_nothing(here, monkeypatch, name, codec, options):
+    pictures = noisy(200)
+    write_video(name, pictures, codec=codec, **options)
+    whole = motion(name)
+    monkeypatch.setattr("kinesics.tracking.video.PART_S", 1.0)
+    np.testing.assert_equal(motion(name), whole)
+    planted = (pictures[1:] != pictures[:-1])[:, :, :80].mean(axis=(1, 2, 3))
+    np.testing.assert_allclose(whole[0], np.arange(200) / 25, atol=1e-3)
+    np.testing.assert_allclose(whole[1][1:], planted, atol=0.1)
+    assert not whole[2]
+
+
+def test_an_interrupted_run_goes_on_where_it_stopped(here, monkeypatch):
+    write_video("a.mp4", noisy(1100), g="50", sc_threshold="0")
+    study = write(
+        "study.csv", "recording,person,file,region\nr,a,a.mp4,0 0 80 96\nr,b,a.mp4,0 0 40 20"
+    )
+    kinesics.analyze(study, "at-once", channels="motion", jobs=2)
+    tracked, track_part = [], video.track_part
+
+    def counted(*arguments):
+        tracked.append(arguments[1])
+        if len(tracked) == 4:
+            raise KeyboardInterrupt
+        return track_part(*arguments)
+
+    monkeypatch.setattr(video, "track_part", counted)
+    with pytest.raises(KeyboardInterrupt):
+        kinesics.analyze(study, "out", channels="motion", jobs=1)
+    (half_written,) = Path("out").rglob("1.npz")
+    half_written.write_bytes(half_written.read_bytes()[:300])
+    kinesics.analyze(study, "out", channels="motion", jobs=1)
+    assert [tracked.count(part) for part in dict.fromkeys(tracked)] == [1, 2, 1, 2, 1]
+    assert snapshot("out") == snapshot("at-once")
+
+
+def test_files_joined_end_to_end_keep_counting(here):
+    part = write_video("part.ts", flicker([1] * 50)).read_bytes()
+    Path("a.ts").write_bytes(2 * part)
+    np.testing.assert_allclose(motion("a.ts")[0], np.arange(100) / 25, atol=1e-3)
+
+
+def test_a_repeated_time_is_left_out_and_a_late_start_is_zero(here):
+    times = 5 + np.r_[0:10, 9:20] / 25
+    found, _, notes = motion(write_video("a.mkv", noisy(21), times=times, codec="ffv1"))
+    np.testing.assert_allclose(found, np.arange(20) / 25, atol=1e-3)
+    assert "1 frames repeat a time" in notes

@@ -23,6 +23,11 @@ app = App(
 Out = Annotated[Path, Parameter(name=["--out", "-o"], help="The folder to write.")]
 Jobs = Annotated[int | None, Parameter(help="Threads to use. Default: one for each core.")]
 People = Annotated[int | None, Parameter(help="How many people each video shows.")]
+Neutral = Annotated[str | None, Parameter(help="When faces are at rest, in seconds, such as 0,5.")]
+Expressions = Annotated[
+    Literal["default", "dbn"] | None, Parameter(help="Our network, or the deep belief network.")
+]
+Overlay = Annotated[bool | None, Parameter(help="Also write videos with the tracking drawn on.")]
 Config = Annotated[Path | None, Parameter(help="A TOML file with further settings.")]
 
 
@@ -37,6 +42,9 @@ def analyze(
     rate: float | None = None,
     people_in_columns: str | None = None,
     people: People = None,
+    neutral_s: Neutral = None,
+    expression_model: Expressions = None,
+    overlay: Overlay = None,
     config: Config = None,
     jobs: Jobs = None,
     seed: int | None = None,
@@ -69,6 +77,9 @@ def analyze(
             rate=rate,
             people_in_columns=people_in_columns,
             people=people,
+            neutral_s=neutral_s,
+            expression_model=expression_model,
+            overlay=overlay,
             config=config,
             jobs=jobs,
             seed=seed,
@@ -84,6 +95,9 @@ def extract(
     *,
     out: Out,
     people: People = None,
+    neutral_s: Neutral = None,
+    expression_model: Expressions = None,
+    overlay: Overlay = None,
     config: Config = None,
     jobs: Jobs = None,
 ) -> int:
@@ -98,7 +112,15 @@ def extract(
 
     with progress_bars() as progress:
         results = commands.extract(
-            videos, out, people=people, config=config, jobs=jobs, progress=progress
+            videos,
+            out,
+            people=people,
+            neutral_s=neutral_s,
+            expression_model=expression_model,
+            overlay=overlay,
+            config=config,
+            jobs=jobs,
+            progress=progress,
         )
     return summarise(results)
 

@@ -24,10 +24,19 @@ _ACTION_UNITS = {
     28: "lip suck",
     45: "blink",
 }
-_EXPRESSIONS = "neutral happy sad surprised angry disgusted fearful contemptuous"
+EXPRESSIONS = (
+    "neutral",
+    "happy",
+    "sad",
+    "surprised",
+    "angry",
+    "disgusted",
+    "fearful",
+    "contemptuous",
+)
 _PLACE = ("face_x", "face_y", "face_size")
 _UNITS = {
-    **dict.fromkeys([*_EXPRESSIONS.split(), "speaking", "confidence"], "probability"),
+    **dict.fromkeys([*EXPRESSIONS, "speaking", "confidence"], "probability"),
     **dict.fromkeys(["head_yaw", "head_pitch", "head_roll", "gaze_yaw", "gaze_pitch"], "degrees"),
     **dict.fromkeys(_PLACE, "pixels"),
     "motion": "share of pixels",
@@ -63,6 +72,8 @@ def label(channel: str) -> str:
     match = _ACTION_UNIT.fullmatch(channel.lower())
     if match and int(match[1]) in _ACTION_UNITS:
         return f"{_ACTION_UNITS[int(match[1])]} ({channel})"
+    if channel in EXPRESSIONS:
+        return f"{channel} expression"
     if channel == "motion":
         return "body motion"
     return channel.replace("_", " ") if channel in _UNITS else channel

@@ -20,6 +20,7 @@ def _split_commas(names: object) -> object:
 
 _CommaSeparated = BeforeValidator(_split_commas)
 Rate = Annotated[float, Field(gt=0, le=limits.MAX_RATE)]
+ExpressionModel = Literal["default", "dbn"]
 Seconds = Annotated[float, Field(ge=0, le=limits.MAX_HOURS * 3600)]
 
 
@@ -74,6 +75,9 @@ class Options(Settings):
     rate: Rate | None = None
     people_in_columns: Annotated[str, Field(min_length=1)] | None = None
     people: Annotated[int, Field(ge=1, le=limits.MAX_PEOPLE)] | None = None
+    neutral_s: Annotated[tuple[Seconds, Seconds], _CommaSeparated] | None = None
+    expression_model: ExpressionModel = "default"
+    overlay: bool = False
     min_confidence: Annotated[float, Field(ge=0, le=1)] = 0.75
     mix_trackers: bool = False
     jobs: Annotated[int, Field(ge=1)] | None = None

@@ -20,12 +20,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Source:
-    """Where one person's channel came from. Text is empty where the file does not say."""
+    """Where one person's channel came from. Text is empty where the file does not say.
+
+    A channel that is not `validated` is analysed only when it is asked for by name.
+    """
 
     tracker: str = ""
     version: str = ""
     unit: str = ""
     native_rate: float | None = None
+    validated: bool = True
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ from typing import TypeVar
 
 import joblib
 
+from kinesics.core.errors import InputError
+
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
@@ -15,6 +17,16 @@ Progress = Callable[[str, float], None]
 
 def no_progress(task: str, share: float) -> None:
     """The `Progress` that shows nothing."""
+
+
+def attempt(function: Callable[..., _Result], *arguments: object) -> _Result | str:
+    """The result, or the reason why bad input prevents one, so that other work can go on."""
+    try:
+        return function(*arguments)
+    except InputError as error:
+        return str(error)
+    except OSError as error:
+        return f"{error.filename}: {error.strerror}. Check the path and your access to it."
 
 
 @dataclass(frozen=True)

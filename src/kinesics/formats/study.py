@@ -4,8 +4,9 @@ import csv
 import io
 import re
 import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import pandas as pd
 from pydantic import BeforeValidator, Field
@@ -19,6 +20,7 @@ from kinesics.core.track import Region
 from kinesics.formats.layout import SEPARATORS, read_text, split_line
 
 STUDY_NAMES = ("study.csv", "study.xlsx")
+_Face = TypeVar("_Face")
 _REQUIRED = {"recording", "file"}
 _LINES_TO_SEARCH = 30
 _LABELS = ("person", "channel", "group", "role", "condition")
@@ -61,7 +63,18 @@ class StudyRow(Settings):
     region: Annotated[Region | None, BeforeValidator(_region)] = None
     offset_s: Annotated[float, _Decimal] = 0.0
     face: Annotated[int, Field(ge=1, le=limits.MAX_PEOPLE)] | None = None
+    neutral_start_s: Annotated[float | None, _Decimal] = None
+    neutral_end_s: Annotated[float | None, _Decimal] = None
     attributes: dict[str, str] = Field(default_factory=dict)
+
+    def chosen_face(self, faces: Sequence[_Face]) -> _Face:
+        """The one that `face` names, among a file's people from left to right."""
+        if self.face is None or self.face > len(faces):
+            raise InputError(
+                f"{self.file}: has no face {self.face}, only {len(faces)}. Faces count from 1 at "
+                "the left."
+            )
+        return faces[self.face - 1]
 
 
 _COLUMNS = {name: name for name in StudyRow.model_fields if name != "attributes"} | {
@@ -137,6 +150,8 @@ def _row(path: Path, number: int, header: list[str], cells: list[str]) -> StudyR
     row = StudyRow.checked(values, where)
     if row.start_s is not None and row.end_s is not None and row.end_s <= row.start_s:
         raise InputError(f"{where}: end_s is not after start_s. Give both in seconds.")
+    if (row.neutral_start_s is None) != (row.neutral_end_s is None):
+        raise InputError(f"{where}: needs both neutral_start_s and neutral_end_s, or neither.")
     if row.equals and not row.column:
         raise InputError(f"{where}: 'equals' needs the 'column' that holds the code. Name it.")
     return row

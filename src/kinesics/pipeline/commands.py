@@ -6,14 +6,15 @@ from pathlib import Path
 import pandas as pd
 
 from kinesics.core.errors import InputError
-from kinesics.core.options import Config, Options, resolve_options
+from kinesics.core.options import Config, ExpressionModel, Options, resolve_options
 from kinesics.core.results import Results
 from kinesics.core.work import Progress, Workers, no_progress
 from kinesics.pipeline import store
 from kinesics.pipeline.dictionary import with_dictionary
-from kinesics.pipeline.inputs import AnyPath, Inputs, is_video, plan_study
+from kinesics.pipeline.inputs import AnyPath, Inputs, Study, is_video, plan_study
+from kinesics.pipeline.overlays import overlays
 from kinesics.pipeline.quality import clocks_table, quality_table
-from kinesics.pipeline.reading import read_recordings
+from kinesics.pipeline.reading import Read, read_recordings
 from kinesics.pipeline.simulated import write_study
 from kinesics.report import findings, render_report
 from kinesics.simulation import Design, Kind, simulate_dyads
@@ -29,6 +30,9 @@ def analyze(
     rate: float | None = None,
     people_in_columns: str | None = None,
     people: int | None = None,
+    neutral_s: str | tuple[float, float] | None = None,
+    expression_model: ExpressionModel | None = None,
+    overlay: bool | None = None,
     config: Config = None,
     jobs: int | None = None,
     seed: int | None = None,
@@ -50,6 +54,12 @@ def analyze(
         Take each loose table as a recording whose columns are people and hold this channel.
     people : int, optional
         How many people each video shows, if the automatic choice is wrong.
+    neutral_s : (float, float), optional
+        When everyone's face in a video is at rest, in seconds. By default rest is estimated.
+    expression_model : {"default", "dbn"}, optional
+        Our own network, or the deep belief network of the emotion-influence paper.
+    overlay : bool, optional
+        Also write each video with names, mesh, gaze and expression drawn on. It shows faces.
     config : path, mapping or Options, optional
         Further settings. The arguments above override it.
     jobs, seed : int, optional
@@ -74,6 +84,9 @@ def analyze(
         rate=rate,
         people_in_columns=people_in_columns,
         people=people,
+        neutral_s=neutral_s,
+        expression_model=expression_model,
+        overlay=overlay,
         jobs=jobs,
         seed=seed,
     )
@@ -85,6 +98,9 @@ def extract(
     out: AnyPath | None = None,
     *,
     people: int | None = None,
+    neutral_s: str | tuple[float, float] | None = None,
+    expression_model: ExpressionModel | None = None,
+    overlay: bool | None = None,
     config: Config = None,
     jobs: int | None = None,
     progress: Progress = no_progress,
@@ -94,13 +110,23 @@ def extract(
     Each loose video is a recording of its own, named by its stem; a study works too. Tracks that
     an earlier `extract` left in `out` stay there. The arguments are those of `analyze`.
     """
-    options = resolve_options(config, people=people, jobs=jobs)
+    options = resolve_options(
+        config,
+        people=people,
+        neutral_s=neutral_s,
+        expression_model=expression_model,
+        overlay=overlay,
+        jobs=jobs,
+    )
     study = plan_study(videos, options, each_alone=True)
     for path in (row.file for plan in study.plans for row in plan.rows):
         if not study.described_by and not is_video(path):
             raise InputError(f"{path}: is not a video. Give tables straight to 'analyze'.")
-    earlier = store.earlier_run(Path(out)) if out is not None else None
-    read = read_recordings(study, options, Workers(options.jobs, progress))
+    earlier, workers = (
+        store.earlier_run(Path(out)) if out is not None else None,
+        Workers(options.jobs, progress),
+    )
+    read = _read(study, out, options, workers)
     run, recordings = store.describe_run("extract", study, options, read.failures), read.recordings
     if out is not None and earlier and earlier["command"] == "extract":
         kept = store.load(out).recordings
@@ -109,7 +135,9 @@ def extract(
         recordings = {**kept, **recordings}
     tables = with_dictionary({"quality": quality_table(recordings, read.failures)})
     results = Results(recordings, tables, run)
-    return results if out is None else store.save(results, Path(out))
+    if out is None:
+        return results
+    return store.save(results, Path(out), add_files=overlays(read, options, workers))
 
 
 def simulate(
@@ -175,9 +203,7 @@ def _analyze(
     truth: pd.DataFrame | None = None,
 ) -> Results:
     study, workers = plan_study(inputs, options), Workers(options.jobs, progress)
-    if out is not None:
-        store.earlier_run(Path(out))
-    read = read_recordings(study, options, workers)
+    read = _read(study, out, options, workers)
     synchrony = measure_synchrony(list(read.recordings.values()), options, workers)
     tables = {
         "quality": quality_table(read.recordings, read.failures),
@@ -191,4 +217,15 @@ def _analyze(
     results = Results(read.recordings, with_dictionary(tables), run)
     if out is None:
         return results
-    return store.save(results, Path(out), render_report(results, synchrony, options))
+    report = render_report(results, synchrony, options)
+    return store.save(results, Path(out), report, overlays(read, options, workers))
+
+
+def _read(study: Study, out: AnyPath | None, options: Options, workers: Workers) -> Read:
+    """Read the study, once it is clear that the results will have somewhere to go."""
+    if out is None:
+        if options.overlay:
+            raise InputError("An overlay is a file. Give `out`, the folder to write it to.")
+        return read_recordings(study, options, workers)
+    store.earlier_run(Path(out))
+    return read_recordings(study, options, workers, Path(out) / store.UNFINISHED)

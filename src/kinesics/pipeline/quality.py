@@ -36,6 +36,7 @@ def _people(recording: Recording) -> Iterator[tuple[object, ...]]:
         shares = {name: 1 - np.isnan(signal).mean() for name, signal in signals.items()}
         coverage = float(np.median(list(shares.values())))
         shown = [name for name in names if channels.is_analysed_by_default(name, names)]
+        shown = [name for name in shown if recording.source(person, name).validated]
         sparse = [name for name in shown if shares[name] < MIN_PRESENT]
         flat = [n for n in shown if shares[n] and np.nanmin(signals[n]) == np.nanmax(signals[n])]
         notes = [recording.notes.get(person), recording.notes.get("")]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 from kinesics.core import channels
 from kinesics.core.assembly import Placed, assemble
@@ -12,7 +12,7 @@ from kinesics.core.errors import InputError
 from kinesics.core.options import Options
 from kinesics.core.recording import Recording
 from kinesics.core.track import Track
-from kinesics.core.work import Workers
+from kinesics.core.work import Workers, attempt
 from kinesics.formats import plain
 from kinesics.formats.openface import is_openface, read_openface
 from kinesics.formats.study import StudyRow
@@ -23,8 +23,6 @@ from kinesics.pipeline.videos import track_videos, tracks_for
 
 if TYPE_CHECKING:
     from kinesics.tracking import TrackedVideo
-
-_Result = TypeVar("_Result")
 
 
 class Reader(NamedTuple):
@@ -39,43 +37,52 @@ _TRACKER_FORMATS = [
 ]
 
 
+class Footage(NamedTuple):
+    """A video of a recording, with the people who were taken from it."""
+
+    recording: str
+    file: Path
+    offset_s: float
+    people: list[str]
+
+
 @dataclass(frozen=True)
 class Read:
     """The recordings that could be made, and why each of the others could not."""
 
     recordings: dict[str, Recording]
     failures: dict[str, str]
+    footage: list[Footage]
 
 
-def read_recordings(study: Study, options: Options, workers: Workers) -> Read:
-    """Make every planned recording. One that fails never stops the rest, but if all do, raise."""
+def read_recordings(
+    study: Study, options: Options, workers: Workers, resume: Path | None = None
+) -> Read:
+    """Make every planned recording. One that fails never stops the rest, but if all do, raise.
+
+    Videos keep their progress in the folder `resume`.
+    """
     plans = study.plans
-    tables = workers.map("Reading", lambda plan: _attempt(_read_tables, plan, options), plans)
+    tables = workers.map("Reading", lambda plan: attempt(_read_tables, plan, options), plans)
     sound = [plan for plan, found in zip(plans, tables, strict=True) if not isinstance(found, str)]
-    videos = track_videos(sound, options, workers)
+    videos = track_videos(sound, options, workers, resume)
     recordings = {recording.name: recording for recording in study.ready}
-    failures = {}
+    failures, footage = {}, []
     for plan in plans:
         found = tables.pop(0)  # Let go of each file's samples once they are in a recording.
-        made = _attempt(_make, plan, found, videos) if isinstance(found, dict) else found
+        made = attempt(_make, plan, found, videos, options) if isinstance(found, dict) else found
         if isinstance(made, str):
             failures[plan.name] = made
+        elif isinstance(made, Recording):
+            recordings[made.name] = made
         else:
-            recordings[plan.name] = made
+            recordings[plan.name] = made[0]
+            footage += made[1]
     if not recordings:
         first, *others = failures.values()
         also = f" (None of the {len(failures)} recordings could be read.)" if others else ""
         raise InputError(first + also)
-    return Read(recordings, failures)
-
-
-def _attempt(function: Callable[..., _Result], *arguments: object) -> _Result | str:
-    try:
-        return function(*arguments)
-    except InputError as error:
-        return str(error)
-    except OSError as error:
-        return f"{error.filename}: {error.strerror}. Check the path and your access to it."
+    return Read(recordings, failures, footage)
 
 
 def _read_tables(plan: Plan, options: Options) -> Recording | dict[int, list[Track]]:
@@ -88,7 +95,7 @@ def _read_tables(plan: Plan, options: Options) -> Recording | dict[int, list[Tra
         if row.region and not is_video(row.file):
             raise InputError(f"{row.file}: has a region, but is not a video. Empty that cell.")
     if plan.whole:
-        return replace(stored := read_tracks(plan.rows[0].file), name=plan.name, group=stored.group)
+        return read_tracks(plan.rows[0].file)
     open_table = cache(Table)
     return {
         index: (
@@ -115,19 +122,22 @@ def _from_table(table: Table, row: StudyRow, options: Options) -> list[Track]:
 def _make(
     plan: Plan,
     tables: Mapping[int, list[Track]],
-    videos: "Mapping[Path, TrackedVideo | InputError]",
-) -> Recording:
-    by_row, notes = [], []
+    videos: "Mapping[Path, TrackedVideo | str]",
+    options: Options,
+) -> tuple[Recording, list[Footage]]:
+    by_row, notes = [], list[str]()
     for index, row in enumerate(plan.rows):
         if index in tables:
-            tracks = tables[index]
+            tracks = [row.chosen_face(tables[index])] if row.face else tables[index]
+        elif isinstance(video := videos[row.file], str):
+            raise InputError(video)
         else:
-            tracks, about_video = tracks_for(row, videos[row.file])
-            notes += about_video
+            tracks = tracks_for(row, video, options)
+            notes += video.notes
         by_row.append([_select(track, row) for track in _choose(tracks, row, plan)])
     crowds = {r.file for r, tracks in zip(plan.rows, by_row, strict=True) if len(tracks) > 1}
     stems = distinct_stems([row.file for row in plan.rows])
-    parts = []
+    parts, footage = [], dict[Path, Footage]()
     for row, stem, tracks in zip(plan.rows, stems, by_row, strict=True):
         for number, track in enumerate(tracks, 1):
             if len(tracks) > 1:
@@ -139,13 +149,16 @@ def _make(
             place = Placed(track, name, str(row.file), row.offset_s, row.start_s, row.end_s)
             attributes = {**track.attributes, **row.attributes}
             parts.append(replace(place, role=row.role or track.role, attributes=attributes))
-    return assemble(
-        plan.name,
-        parts,
-        group=plan.shared("group"),
-        condition=plan.shared("condition"),
-        note=" ".join(dict.fromkeys(notes)),
+            if is_video(row.file):
+                footage.setdefault(row.file, Footage(plan.name, row.file, row.offset_s, []))
+                footage[row.file].people.append(name)
+    group, condition, note = (
+        plan.shared("group"),
+        plan.shared("condition"),
+        " ".join(dict.fromkeys(notes)),
     )
+    recording = assemble(plan.name, parts, group=group, condition=condition, note=note)
+    return recording, list(footage.values())
 
 
 def _nameless(row: StudyRow, plan: Plan) -> str:
@@ -159,13 +172,6 @@ def _nameless(row: StudyRow, plan: Plan) -> str:
 
 def _choose(tracks: list[Track], row: StudyRow, plan: Plan) -> list[Track]:
     """The people of a file that this row is about."""
-    if row.face and not row.region:
-        if row.face > len(tracks):
-            raise InputError(
-                f"{row.file}: has no face {row.face}, only {len(tracks)}. Faces count from 1 at "
-                "the left."
-            )
-        return [tracks[row.face - 1]]
     if len(tracks) == 1 or not row.person:
         return tracks
     if named := [track for track in tracks if track.person.casefold() == row.person.casefold()]:

@@ -1,7 +1,8 @@
 """Results on disk: describing a run, saving it, and opening it again."""
 
 import hashlib
-from collections.abc import Mapping
+import shutil
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,9 @@ from kinesics.formats.tracks import read_tracks, write_tracks
 from kinesics.pipeline.dictionary import TEXT_COLUMNS
 from kinesics.pipeline.folder import check_writable, files_in, publish, safe_stems, staging
 from kinesics.pipeline.inputs import AnyPath, Study
+
+UNFINISHED = ".unfinished"
+"""Where videos keep their progress until the results are stored."""
 
 
 def load(folder: AnyPath) -> Results:
@@ -56,18 +60,24 @@ def describe_run(
         "package_version": __version__,
         "command": command,
         "seed": options.seed,
-        "settings": options.model_dump(mode="json", exclude={"jobs"}),
+        "settings": options.model_dump(mode="json", exclude={"jobs", "overlay"}),
         "inputs": inputs,
         "failures": dict(failures),
         "findings": [],
     }
 
 
-def save(results: Results, folder: Path, report: str | None = None) -> Results:
+def save(
+    results: Results,
+    folder: Path,
+    report: str | None = None,
+    add_files: Callable[[Path], None] | None = None,
+) -> Results:
     """Store the results, and return them with their place.
 
     Earlier results in the folder are replaced if these hold all that they did, and else moved
     to `earlier/`. Nothing is written if a recording that they hold has now failed.
+    `add_files` writes further files into the folder that it is given.
     """
     earlier = earlier_run(folder)
     for name, reason in results.failures.items():
@@ -88,10 +98,13 @@ def save(results: Results, folder: Path, report: str | None = None) -> Results:
             write_tidy(table, stage / "tables" / f"{name}.csv")
         if report:
             (stage / "report.html").write_text(report, encoding="utf-8", errors="replace")
+        if add_files:
+            add_files(stage)
         run = {**results.run, "tracks": tracks, "files": [*files_in(stage), RUN_FILE]}
         write_run(run, stage)
         keep = earlier is not None and not _covers(run, earlier)
         moved = publish(stage, folder, earlier["files"] if earlier else [], keep=keep)
+    shutil.rmtree(folder / UNFINISHED, ignore_errors=True)
     return replace(results, run=run, folder=folder, earlier=moved)
 
 

@@ -8,13 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from kinesics.core import channels
 from kinesics.core.errors import InputError
 from kinesics.core.options import Options
-from kinesics.core.track import Region, Track
-from kinesics.core.work import Workers
+from kinesics.core.track import Track
+from kinesics.core.work import Workers, attempt
 from kinesics.formats.study import StudyRow
 from kinesics.pipeline.inputs import Plan, is_video
 
@@ -23,63 +21,69 @@ if TYPE_CHECKING:
 
 
 def track_videos(
-    plans: Sequence[Plan], options: Options, workers: Workers
-) -> dict[Path, TrackedVideo | InputError]:
-    """Each video's tracks, or the reason why it cannot be read."""
+    plans: Sequence[Plan], options: Options, workers: Workers, resume: Path | None
+) -> dict[Path, TrackedVideo | str]:
+    """Each video's tracks, or why it cannot be read. The parts of all videos share the cores."""
     rows_of = defaultdict(list)
     for row in (row for plan in plans for row in plan.rows if is_video(row.file)):
         rows_of[row.file].append(row)
     if not rows_of:
         return {}
-    from kinesics.tracking import track_video  # Slow to import, and tables have no use for it.
+    from kinesics.tracking import VideoJob  # Slow to import, and tables have no use for it.
 
-    def track(path: Path) -> TrackedVideo | InputError:
-        rows = rows_of[path]
-        try:
-            return track_video(
-                path,
-                faces=any(_needs_faces(row, options) for row in rows),
-                regions={row.region for row in rows if row.region},
-                people=options.people,
-                progress=workers.progress,
-            )
-        except InputError as error:
-            return error
+    def prepare(path: Path) -> VideoJob:
+        return VideoJob(
+            path,
+            options,
+            faces=any(_needs_faces(row, options) for row in rows_of[path]),
+            regions=sorted({row.region for row in rows_of[path] if row.region}),
+            resume=resume,
+            progress=workers.progress,
+        )
 
-    return dict(zip(rows_of, workers.map("Videos", track, list(rows_of)), strict=True))
+    jobs = workers.map("Opening videos", lambda path: attempt(prepare, path), list(rows_of))
+    todo = [(job, n) for job in jobs if not isinstance(job, str) for n in range(job.parts)]
+    done = iter(workers.map("All videos", lambda task: attempt(task[0].run, task[1]), todo))
+    videos: dict[Path, TrackedVideo | str] = {}
+    for path, job in zip(rows_of, jobs, strict=True):
+        if isinstance(job, str):
+            videos[path] = job
+        else:
+            parts = [next(done) for _ in range(job.parts)]
+            failure = next((part for part in parts if isinstance(part, str)), None)
+            videos[path] = failure or attempt(job.finish, parts)
+    return videos
 
 
-def tracks_for(row: StudyRow, video: TrackedVideo | InputError) -> tuple[list[Track], list[str]]:
-    """The people that a video offers to one row of a study, and notes on the video."""
-    if isinstance(video, InputError):
-        raise video
-    notes = list(video.notes)
+def tracks_for(row: StudyRow, video: TrackedVideo, options: Options) -> list[Track]:
+    """The people that a video offers to one row of a study."""
+    neutral = options.neutral_s
+    if row.neutral_start_s is not None and row.neutral_end_s is not None:
+        neutral = row.neutral_start_s, row.neutral_end_s
+    neutral = neutral and (neutral[0] - row.offset_s, neutral[1] - row.offset_s)
+    if not (video.faces or row.region):
+        raise InputError(
+            f"{row.file}: no face of a person was found. {' '.join([*video.notes, ''])}Faces must "
+            "be about 40 pixels wide. To measure body motion without one, give a region in a "
+            "study.csv."
+        )
+    faces = video.faces
+    if row.face and _needs_faces(row, options):
+        faces = [row.chosen_face(faces)]
+    elif row.region:
+        x, y, width, height = row.region
+        faces = [f for f in faces if x <= f.place[0] < x + width and y <= f.place[1] < y + height]
     if row.region is None:
-        if not video.faces:
-            raise InputError(
-                f"{row.file}: no face of a person was found. {' '.join([*notes, ''])}Faces must be "
-                "about 40 pixels wide. To measure body motion without one, give a region in a "
-                "study.csv."
-            )
-        return video.faces, notes
-    motion = video.regions[row.region]
-    faces = [face for face in video.faces if _is_inside(face, row.region)]
-    if row.face:
-        faces = video.faces[row.face - 1 : row.face]
+        return [video.face_track(face, neutral) for face in faces]
+    motion = video.region_track(row.region)
     if len(faces) != 1:
         note = f"{len(faces)} faces lie in the region; fill in 'face' to use one."
-        return [replace(motion, notes=(note,) if faces else ())], notes
-    values, sources = {**faces[0].values, **motion.values}, {**faces[0].sources, **motion.sources}
-    return [replace(faces[0], values=values, sources=sources)], notes
+        return [replace(motion, notes=(note,) if faces else ())]
+    track = video.face_track(faces[0], neutral)
+    return [replace(track, values={**track.values, **motion.values})]
 
 
 def _needs_faces(row: StudyRow, options: Options) -> bool:
     """False where the motion in a region is all that is asked for."""
     asked = [row.channel] if row.channel else options.channels
     return not (row.region and set(map(channels.canonical, asked)) == {"motion"})
-
-
-def _is_inside(face: Track, region: Region) -> bool:
-    left, top, width, height = region
-    x, y = (np.nanmedian(face.values[name]) for name in ("face_x", "face_y"))
-    return bool(left <= x < left + width and top <= y < top + height)

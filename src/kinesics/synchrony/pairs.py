@@ -92,7 +92,7 @@ def choose_channels(recordings: Sequence[Recording], wanted: Sequence[str]) -> l
 
 
 def _holders(recording: Recording, channel: str) -> int:
-    """How many people the channel was measured for, even if every frame failed."""
+    """How many people the channel was validly measured for, even if every frame failed."""
     if not recording.sources:
         return len(recording.people)
-    return sum(channel in sources for sources in recording.sources.values())
+    return sum(channel in own and own[channel].validated for own in recording.sources.values())

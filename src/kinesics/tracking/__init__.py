@@ -1,5 +1,10 @@
-"""From a video to each person's channels."""
+"""From a video to each person's channels.
 
-from kinesics.tracking.video import TrackedVideo, track_video
+`follow` follows faces through one `part` of a video, and `measure` gives a row for each sighting.
+`identity` joins the pieces into faces, `people` decides which of those count, and `signals` makes
+their channels. `video` runs it all.
+"""
 
-__all__ = ["TrackedVideo", "track_video"]
+from kinesics.tracking.video import TrackedVideo, VideoJob
+
+__all__ = ["TrackedVideo", "VideoJob"]

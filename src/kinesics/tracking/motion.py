@@ -20,6 +20,11 @@ class Box(NamedTuple):
     right: float
     bottom: float
 
+    @classmethod
+    def of(cls, square: Square) -> "Box":
+        half = square.side / 2
+        return cls(square.x - half, square.y - half, square.x + half, square.y + half)
+
 
 class Motion:
     """The pixels that differ between two frames."""
@@ -48,6 +53,8 @@ def body_box(face: Square, others: Iterable[Square]) -> Box:
     """The head and upper body, stopping short of each neighbour so that no pixel counts twice."""
     left, top, right, bottom = _whole_body(face)
     for other in others:
+        if other.side < face.side / 2:  # Far behind, or on a poster.
+            continue
         theirs = _whole_body(other)
         if theirs.left > right or theirs.right < left or theirs.top > bottom or theirs.bottom < top:
             continue

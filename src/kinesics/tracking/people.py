@@ -1,102 +1,68 @@
-"""From trails to people: joining a face's appearances by place, and leaving out other faces."""
-
-import math
-from dataclasses import dataclass
+"""Which faces are people in the recording, and which are pictures or passers-by."""
 
 import numpy as np
 
-from kinesics.core.arrays import Flags, Floats, Integers
-from kinesics.tracking.trail import MEASURES, Trail
+from kinesics.tracking.identity import PLACE, Face, distance, join
+from kinesics.tracking.measure import COLUMN
 
-_PLACE = [MEASURES.index(name) for name in ("face_x", "face_y", "face_size")]
-_SAME_SEAT = 2.0  # Face widths
-_PASSER_BY = 0.15  # Of the frames of the face that is seen most
-_GLIMPSE_S = 0.3
-
-
-@dataclass
-class Face:
-    """`rows[i]` holds the `MEASURES` of frame `frames[i]`. `moved_at` lists uncertain joins."""
-
-    frames: Integers
-    rows: Floats
-    moved_at: tuple[int, ...] = ()
-
-    @property
-    def seen(self) -> Integers:
-        return self.frames[~np.isnan(self.rows[:, 0])]
-
-    @property
-    def place(self) -> Floats:
-        """The median x, y and width."""
-        return np.nanmedian(self.rows[:, _PLACE], axis=0)
+_GLIMPSE_S = 0.4
+_PRESENT_SHARE, _PRESENT_S = 0.15, 60.0  # Of the face that is seen most, or this long in any case.
+_WALK_WIDTHS = 3.0
+_SURELY = 3.0
+_WHEN_TOLD = 14.0  # How unlike two faces may look and be one person, once the count is known.
+# How much each measure wavers on a photograph that is filmed by a moving camera.
+_WAVER = {"head_yaw": 6, "head_pitch": 8, "lip_gap": 0.03, "lower_AU12": 0.15, "upper_AU45": 0.2}
 
 
 def find_people(
-    trails: list[Trail], frames: int, rate: float, wanted: int | None
+    chains: list[Face], rate: float, wanted: int | None
 ) -> tuple[list[Face], list[str]]:
     """The people from left to right, and notes on the faces that were left out.
 
-    `wanted` keeps that many faces: moving before still, and then those seen longest.
+    With `wanted`, that many are kept if there are: living faces first, then those seen longest.
     """
-    moving, still = (
-        _join([Face(*trail.rows()) for trail in trails if trail.is_still == kind], frames, rate)
-        for kind in (False, True)
-    )
-    people = [face for face in moving if face.seen.size >= _PASSER_BY * moving[0].seen.size]
-    if wanted is not None:
-        people = (moving + still)[:wanted]
+    # The surest joins come first, so that look-alikes keep their own seats. The last round uses
+    # what has been learned of each person by then.
+    faces = join(join(join(chains, rate, _SURELY, in_place=True), rate), rate)
+    glimpse = min(_GLIMPSE_S * rate, max((face.frames for face in faces), default=0))
+    faces = [face for face in faces if face.frames >= glimpse]
+    moving = [face for face in faces if _changes(face)]
+    alive = [face for face in moving if not _is_rigid(face)] or moving
+    pictures = [face for face in faces if face not in alive]
+    if wanted is None:
+        people = [face for face in alive if not _passes_by(face, alive[0], rate)]
+    else:
+        alive = join(alive, rate, _WHEN_TOLD, most=wanted)
+        people = (alive + pictures)[:wanted]
+    reasons = {
+        "as passers-by" if wanted is None else f"to keep {wanted}": alive,
+        "as pictures, because they never move": pictures,
+    }
     notes = [
         f"Left out {reason}: {_places(left_out)}."
-        for reason, faces in (
-            ("as passers-by" if wanted is None else f"to keep {wanted}", moving),
-            ("as pictures, because they never move", still),
-        )
-        if (left_out := [face for face in faces if not any(face is kept for kept in people)])
+        for reason, group in reasons.items()
+        if (left_out := [face for face in group if face not in people])
     ]
     return sorted(people, key=lambda face: face.place[0]), notes
 
 
-def _join(pieces: list[Face], frames: int, rate: float) -> list[Face]:
-    """Join pieces that are never in view at once, longest first. Returns the most seen first."""
-    pieces = [piece for piece in pieces if piece.seen.size >= min(_GLIMPSE_S * rate, frames / 2)]
-    faces: list[Face] = []
-    for reach in (_SAME_SEAT, math.inf):
-        groups: list[tuple[Floats, Flags, list[Face]]] = []
-        for piece in sorted(faces or pieces, key=lambda piece: -piece.seen.size):
-            place, seen = piece.place, piece.seen
-            free = [group for group in groups if not group[1][seen].any()]
-            near = [group for group in free if _distance(group[0], place) <= reach]
-            if reach == math.inf and (len(near) > 1 or any(_alternate(g[1], seen) for g in near)):
-                near = []
-            if not near:
-                near = [(place, np.zeros(frames, bool), [])]
-                groups += near
-            _, in_view, members = min(near, key=lambda group: _distance(group[0], place))
-            in_view[seen] = True
-            members.append(piece)
-        faces = [_merge(members, uncertain=reach == math.inf) for _, _, members in groups]
-    return sorted(faces, key=lambda face: -face.seen.size)
+def _changes(face: Face) -> bool:
+    return sum(len(piece.rows) for piece in face.pieces if piece.changed) > 0.25 * face.frames
 
 
-def _alternate(in_view: Flags, seen: Integers) -> bool:
-    """Whether two places take turns again and again, as two people do in edited footage."""
-    place = in_view.astype(np.int8)
-    place[seen] = 2
-    return int(np.count_nonzero(np.diff(place[place > 0]))) > 2
+def _is_rigid(face: Face) -> bool:
+    """Whether it never turns, talks, smiles or blinks."""
+    low, high = np.quantile(face.column(*map(COLUMN.__getitem__, _WAVER)), [0.01, 0.99], axis=0)
+    return bool((high - low < list(_WAVER.values())).all())
 
 
-def _merge(members: list[Face], *, uncertain: bool) -> Face:
-    frames = np.concatenate([member.frames for member in members])
-    rows = np.concatenate([member.rows for member in members])
-    order = np.lexsort((np.isnan(rows[:, 0]), frames))  # Where two cover a frame, one saw the face.
-    frames, first = np.unique(frames[order], return_index=True)
-    moves = sorted(int(member.frames[0]) for member in members)[1:] if uncertain else []
-    return Face(frames, rows[order[first]], tuple(moves))
-
-
-def _distance(a: Floats, b: Floats) -> float:
-    return math.dist(a[:2], b[:2]) / min(a[2], b[2]) + 2 * abs(math.log(a[2] / b[2]))
+def _passes_by(face: Face, most_seen: Face, rate: float) -> bool:
+    """Whether it is hardly there, or only walks through."""
+    if face.frames >= min(0.5 * most_seen.frames, _PRESENT_S * rate):
+        return False
+    walk = distance(face.pieces[0].rows[0, PLACE], face.pieces[-1].rows[-1, PLACE])
+    once = face.pieces[-1].end - face.pieces[0].first < 2 * face.frames
+    return face.frames < _PRESENT_SHARE * most_seen.frames or (once and walk > _WALK_WIDTHS)
 
 
 def _places(faces: list[Face]) -> str:

@@ -8,8 +8,7 @@ import numpy as np
 from kinesics.video.frame import Geometry, Square
 
 _OVERLAP = 0.2
-_FINEST_SIDE = 500  # In a tile about this large, the detector finds a face of 40 pixels.
-_LEVELS = 3
+_FINEST_SIDE = 600  # In a tile about this large, the detector finds a face of 40 pixels.
 
 
 def search_tiles(geometry: Geometry) -> list[Square]:
@@ -17,9 +16,7 @@ def search_tiles(geometry: Geometry) -> list[Square]:
     width, height, _ = geometry
     side = float(max(width, height))
     tiles = [Square(width / 2, height / 2, side)]
-    for _ in range(_LEVELS - 1):
-        if side <= _FINEST_SIDE:
-            break
+    while side > _FINEST_SIDE:
         side /= 2 - _OVERLAP
         centres = itertools.product(_centres(width, side), _centres(height, side))
         tiles += [Square(x, y, side) for x, y in centres]

@@ -1,74 +1,107 @@
-"""`Trail`: one face, followed from frame to frame for as long as it stays in view."""
+"""`Trail`: one face, followed from frame to frame for as long as it is never lost."""
 
 import math
 from array import array
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from kinesics.core.arrays import Floats, Integers
-from kinesics.tracking.shape import Shape, measure_shape
-from kinesics.video.faces import MARGIN, FaceNetworks, Mesh
+from kinesics.core.arrays import Floats
+from kinesics.tracking import looks
+from kinesics.tracking.measure import WIDTH, FaceMeter
+from kinesics.tracking.shape import measure_shape
+from kinesics.video.aligned import aligned_face
+from kinesics.video.faces import MARGIN, Mesh
 from kinesics.video.frame import Frame, Square
 
-MEASURES = ("face_x", "face_y", "confidence", "eye_opening", *Shape._fields, "motion")
-_UNSEEN = [math.nan] * (len(MEASURES) - 1)
-_TURNED_DEGREES = 15
 _GLANCE_S = 0.25
 _REFERENCE_S = 2.0
-_PATCH = 24
 _SIGN_OF_LIFE = 0.004
+_ENOUGH_SIGNS = 8
+_DESCRIBE_EVERY_S = 0.5
+_DESCRIPTIONS = 16
+
+
+class Piece(NamedTuple):
+    """What a trail leaves behind: a row for each frame from `first` on, and never a picture.
+
+    `afterwards` is the body's motion in the frames that follow, while the face was looked for.
+    `changed` says whether the face's pixels changed more than those of a picture do.
+    """
+
+    first: int
+    rows: Floats
+    afterwards: Floats
+    looks: Floats
+    changed: bool
+
+    @property
+    def end(self) -> int:
+        return self.first + len(self.rows)
+
+
+class Sighting(NamedTuple):
+    """A face in the current frame: its mesh, the square around that, and its aligned picture."""
+
+    mesh: Mesh
+    square: Square
+    face: Floats
+
+    @classmethod
+    def of(cls, frame: Frame, mesh: Mesh) -> "Sighting":
+        square = mesh.next_square()
+        return cls(mesh, square, aligned_face(frame, square))
 
 
 class Trail:
-    """Keeps a row of `MEASURES` for each frame from `first_frame` on, and never a picture."""
+    """Once `lost`, a trail only measures the motion where its face was last."""
 
-    def __init__(self, first_frame: int, time: float, square: Square) -> None:
-        self.first_frame = first_frame
-        self.square = square
-        self.seen_at = self.confirmed_at = self.sought_at = time
-        self.mesh: Mesh | None = None
-        self._rows = array("f")
-        self._eye = 0
+    def __init__(self, first_frame: int, time: float, sighting: Sighting) -> None:
+        self.sighting, self.lost = sighting, False
+        self.seen_at = self.sought_at = time
+        self.confirmed = time, sighting.square.side  # When the detector last agreed, and the size.
+        self.changed = math.nan  # The share of the face's pixels, from the frame before.
+        self._first = first_frame
+        self._rows, self._afterwards = array("f"), array("f")
+        self._looks: list[Floats] = []
+        self._expression = np.empty(0, np.float32).tobytes()
+        self._expressed_at = self._described_at = self._glanced_at = -math.inf
         self._reference: tuple[float, Square, Floats] | None = None
-        self._glanced_at = -math.inf
         self._glances = self._changes = 0
 
-    def see(self, time: float, mesh: Mesh | None) -> None:
-        """Take the mesh of the current frame, or None where the face was not found."""
-        self.mesh = mesh
-        if mesh:
-            self.square, self.seen_at = mesh.next_square(), time
-
-    def record(
-        self, time: float, frame: Frame | None, networks: FaceNetworks, motion: float
-    ) -> None:
-        """Add the current frame's row."""
-        if frame is None or self.mesh is None:
-            self._rows.extend([*_UNSEEN, motion])
-            return
-        shape = measure_shape(self.mesh.points)
-        if abs(shape.head_yaw) > _TURNED_DEGREES:  # Both eyes blink as one. Watch the nearer.
-            self._eye = int(shape.head_yaw > 0)
-        opening = networks.eye_opening(frame, self.mesh, self._eye) / shape.eye_span
-        self._rows.extend([*self.square[:2], self.mesh.confidence, opening, *shape, motion])
-        self._look_for_life(time, frame)
-
     @property
-    def is_still(self) -> bool:
-        """Whether the face has kept as still as a picture, so far."""
-        return self._changes <= 0.1 * self._glances
+    def square(self) -> Square:
+        return self.sighting.square
 
-    def rows(self) -> tuple[Integers, Floats]:
-        """The frames up to the last in which the face was seen, and their `MEASURES`."""
-        rows = np.frombuffer(self._rows, np.float32).reshape(-1, len(MEASURES))
-        rows = rows[: np.flatnonzero(~np.isnan(rows[:, 0])).max(initial=-1) + 1]
-        return self.first_frame + np.arange(len(rows)), rows
+    def record(self, time: float, frame: Frame | None, meter: FaceMeter, motion: float) -> None:
+        """Add the current frame."""
+        if self.lost or frame is None:
+            self._afterwards.append(motion)
+            return
+        mesh, square, face = self.sighting
+        if time - self._expressed_at >= meter.expression_every_s:
+            self._expression, self._expressed_at = (
+                meter.expression(frame, mesh, face).tobytes(),
+                time,
+            )
+        self._rows.frombytes(meter.row(mesh, square, face, motion).tobytes() + self._expression)
+        self.seen_at = time
+        if time - self._described_at >= _DESCRIBE_EVERY_S and len(self._looks) < _DESCRIPTIONS:
+            self._looks.append(looks.describe(frame, square, face, *measure_shape(mesh.points)[:2]))
+            self._described_at = time
+        if time - self._glanced_at >= _GLANCE_S and self._changes < _ENOUGH_SIGNS:
+            self._look_for_life(time, frame)
+
+    def piece(self) -> Piece:
+        rows = np.frombuffer(self._rows, np.float32).reshape(-1, WIDTH)
+        changed = self._changes > 0.15 * self._glances or not self._glances
+        return Piece(
+            self._first, rows, np.array(self._afterwards), looks.average(self._looks), changed
+        )
 
     def _look_for_life(self, time: float, frame: Frame) -> None:
         """Compare the middle of the face with the same pixels up to two seconds ago."""
-        if time - self._glanced_at < _GLANCE_S:
-            return
         self._glanced_at = time
         if self._reference:
             then, place, before = self._reference
@@ -82,7 +115,6 @@ class Trail:
 
 def _patch(frame: Frame, place: Square) -> Floats:
     """A unit vector that noise and a change of lighting hardly move."""
-    grey = cv2.cvtColor(frame.crop(place, 2 * _PATCH), cv2.COLOR_RGB2GRAY).astype(np.float32)
-    patch = cv2.pyrDown(grey).ravel().astype(np.float32)
+    patch = cv2.pyrDown(frame.grey(place, 48).astype(np.float32)).ravel().astype(np.float32)
     patch -= patch.mean()
     return patch / (np.linalg.norm(patch) + 1e-6)

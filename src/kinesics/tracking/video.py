@@ -1,8 +1,8 @@
-"""One pass over a video, which measures its faces and its regions together."""
+"""Tracking a whole video: cutting it into parts, running each, and making people of the pieces."""
 
 import math
-from array import array
-from collections.abc import Collection
+import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,114 +12,146 @@ from kinesics.core import channels, limits
 from kinesics.core.arrays import Floats
 from kinesics.core.clock import timing_of
 from kinesics.core.errors import InputError
+from kinesics.core.options import ExpressionModel, Options
 from kinesics.core.recording import Source
 from kinesics.core.track import Region, Timing, Track
 from kinesics.core.version import __version__
 from kinesics.core.work import Progress, no_progress
-from kinesics.tracking.follow import FaceFollower
-from kinesics.tracking.motion import Box, Motion
-from kinesics.tracking.people import Face, find_people
-from kinesics.tracking.shape import action_units
-from kinesics.tracking.trail import MEASURES
+from kinesics.tracking.identity import Face
+from kinesics.tracking.measure import FaceMeter
+from kinesics.tracking.motion import Box
+from kinesics.tracking.part import LONGEST_FRAME_S, Part, stitch, track_part
+from kinesics.tracking.people import find_people
+from kinesics.tracking.resume import SavedParts
+from kinesics.tracking.signals import NOT_VALIDATED, face_channels
 from kinesics.video.decode import Video
-from kinesics.video.faces import FaceNetworks
-from kinesics.video.frame import Geometry
 from kinesics.video.models import model_folder
 
-_AS_MEASURED = "head_yaw head_pitch head_roll motion face_x face_y face_size confidence"
-_LONGEST_FRAME_S = 0.25  # A variable rate can hold a frame this long. Longer is a gap.
+PART_S = 10.0
+_CUT_OFF_S = 0.5
+_per_thread = threading.local()
 
 
 @dataclass(frozen=True)
 class TrackedVideo:
     """`faces` run from left to right. `notes` are about the video as a whole."""
 
-    faces: list[Track]
-    regions: dict[Region, Track]
+    path: Path
+    timing: Timing
+    faces: list[Face]
+    regions: dict[Region, Floats]
     notes: tuple[str, ...]
+    expression_model: ExpressionModel
 
+    def face_track(self, face: Face, neutral_s: tuple[float, float] | None = None) -> Track:
+        """One person's channels. `neutral_s` is when their face is at rest, in the video's time."""
+        times, neutral = self.timing.times, None
+        if neutral_s:
+            neutral = (times >= neutral_s[0]) & (times <= neutral_s[1])
+            if not any(neutral[piece.first : piece.end].any() for piece in face.pieces):
+                raise InputError(
+                    f"{self.path}: the face at x = {face.place[0]:.0f} is not seen from "
+                    f"{neutral_s[0]:g} to {neutral_s[1]:g} s. Name a time at which it is neutral."
+                )
+        paper = self.expression_model == "dbn"
+        values, embedding = face_channels(face, times, neutral, smooth_labels=paper)
+        sources = {name: self._source(name) for name in values}
+        return Track(self.timing, values, sources, vectors={"expression_embedding": embedding})
 
-def track_video(
-    path: Path,
-    *,
-    faces: bool = True,
-    regions: Collection[Region] = (),
-    people: int | None = None,
-    progress: Progress = no_progress,
-) -> TrackedVideo:
-    """Measure each person's face and body motion, and the motion in `regions`.
-
-    Two frames are held at a time. With `faces=False` no model is needed.
-    """
-    times, in_region = array("d"), {region: array("f") for region in regions}
-    with Video(path) as video:
-        boxes = {region: _box(path, region, video.geometry) for region in regions}
-        follower = FaceFollower(FaceNetworks(model_folder()), video.geometry) if faces else None
-        before = None
-        for time, frame in video:
-            motion = None
-            if frame and before and time - times[-1] <= _longest_step(times):
-                motion = Motion(before, frame)
-            for region, box in boxes.items():
-                in_region[region].append(motion.share(box) if motion else math.nan)
-            if follower:
-                follower.step(time, frame, motion)
-            if len(times) % 16 == 0:
-                progress(path.name, min(time / (video.duration_s or math.inf), 0.99))
-            times.append(time)
-            before = frame
-    progress(path.name, 1.0)
-    timing, notes = _timing(path, np.array(times)), video.notes
-    found: list[Face] = []
-    if follower:
-        found, left_out = find_people(follower.trails, len(times), timing.rate, people)
-        notes += [f"{path.name}: {note}" for note in left_out]
-        if people and len(found) < people:
-            notes.append(f"{path.name}: found {len(found)} of the {people} people asked for.")
-    return TrackedVideo(
-        [_face_track(face, timing) for face in found],
-        {key: _track(timing, {"motion": np.array(shares)}) for key, shares in in_region.items()},
-        tuple(notes),
-    )
-
-
-def _longest_step(times: "array[float]") -> float:
-    """Allows for time-lapse footage, whose every step is long."""
-    usual = (times[-1] - times[0]) / (len(times) - 1) if len(times) > 1 else math.inf
-    return max(_LONGEST_FRAME_S, 1.5 * usual)
-
-
-def _timing(path: Path, times: Floats) -> Timing:
-    if times.size < 2:
-        raise InputError(f"{path}: all its frames have the same time. Export it again.")
-    timing = timing_of(times)
-    limits.check_rate(path, timing.rate)
-    return Timing(timing.times, timing.rate, max(timing.max_step_s, _LONGEST_FRAME_S))
-
-
-def _box(path: Path, region: Region, geometry: Geometry) -> Box:
-    x, y, width, height = region
-    if x + width > geometry.width + 1 or y + height > geometry.height + 1:
-        raise InputError(
-            f"{path}: the region '{x} {y} {width} {height}' reaches outside its frame of "
-            f"{geometry.width} x {geometry.height}. Give x, y, width and height, not two corners."
+    def region_track(self, region: Region) -> Track:
+        return Track(
+            self.timing, {"motion": self.regions[region]}, {"motion": self._source("motion")}
         )
-    return Box(x, y, x + width, y + height)
+
+    def _source(self, channel: str) -> Source:
+        paper = self.expression_model == "dbn" and channel in channels.EXPRESSIONS
+        tracker, unit = "kinesics-dbn" if paper else "kinesics", channels.unit(channel)
+        return Source(tracker, __version__, unit, self.timing.rate, channel not in NOT_VALIDATED)
 
 
-def _face_track(face: Face, timing: Timing) -> Track:
-    table = np.full((len(MEASURES), timing.times.size), np.nan, np.float32)
-    table[:, face.frames] = face.rows.T
-    measured = dict(zip(MEASURES, table, strict=True))
-    values = action_units(measured["smile"], measured["lip_gap"], measured["eye_opening"])
-    notes = tuple(
-        f"A face that appears in another place at {timing.times[frame]:.1f} s was taken to be "
-        "the same person. Check the video."
-        for frame in face.moved_at[:3]
-    )
-    return _track(timing, values | {name: measured[name] for name in _AS_MEASURED.split()}, notes)
+class VideoJob:
+    """Call `run` with each number below `parts`, from any threads, and then `finish`.
 
+    With `faces=False` no model is needed. Parts of a long video are kept under `resume`.
+    """
 
-def _track(timing: Timing, values: dict[str, Floats], notes: tuple[str, ...] = ()) -> Track:
-    sources = {n: Source("kinesics", __version__, channels.unit(n), timing.rate) for n in values}
-    return Track(timing, values, sources, notes=notes)
+    def __init__(
+        self,
+        path: Path,
+        options: Options,
+        *,
+        faces: bool = True,
+        regions: Sequence[Region] = (),
+        resume: Path | None = None,
+        progress: Progress = no_progress,
+    ) -> None:
+        self.path, self._options, self._regions, self._progress = path, options, regions, progress
+        with Video(path) as video:
+            self._stretches, self._promised_s = video.stretches(PART_S), video.duration_s
+        width, height, _ = video.geometry
+        for x, y, across, down in regions:
+            if x + across > width + 1 or y + down > height + 1:
+                raise InputError(
+                    f"{path}: the region '{x} {y} {across} {down}' reaches outside its frame of "
+                    f"{width} x {height}. Give x, y, width and height, not two corners."
+                )
+        self.parts = len(self._stretches)
+        self._models = model_folder() if faces else None
+        self._done_s = [0.0] * self.parts
+        self._saved = None
+        if resume and self.parts > 1:
+            settings = faces, regions, options.expression_model, self._stretches
+            self._saved = SavedParts(resume, path, settings)
+
+    def run(self, number: int) -> Part:
+        def report(seconds: float) -> None:
+            self._done_s[number] = seconds
+            self._progress(
+                self.path.name, min(sum(self._done_s) / (self._promised_s or math.inf), 0.99)
+            )
+
+        part = self._saved.load(number) if self._saved else None
+        if part is None:
+            boxes = [Box(x, y, x + width, y + height) for x, y, width, height in self._regions]
+            with Video(self.path) as video:
+                part = track_part(video, self._stretches[number], boxes, self._meter(), report)
+            if self._saved:
+                self._saved.save(number, part)
+        report(float(np.ptp(part.times)) if part.times.size else 0.0)
+        return part
+
+    def finish(self, parts: Sequence[Part]) -> TrackedVideo:
+        self._progress(self.path.name, 1.0)
+        times, shares, chains = stitch(parts)
+        if times.size < 2:
+            raise InputError(f"{self.path}: all its frames have the same time. Export it again.")
+        timing, wanted = timing_of(times), self._options.people
+        limits.check_rate(self.path, timing.rate)
+        people, notes = find_people(chains, timing.rate, wanted)
+        if self._models and wanted and len(people) < wanted:
+            notes.append(f"Found {len(people)} of the {wanted} people asked for.")
+        if any(part.damaged for part in parts):
+            notes.append("It is damaged; the frames that this affects are a gap.")
+        if repeated := sum(part.repeated for part in parts):
+            notes.append(f"{repeated} frames repeat a time, and were left out.")
+        if self._promised_s - times[-1] > _CUT_OFF_S + 2 / timing.rate:
+            notes.append(
+                f"It is cut off: it promises {self._promised_s:.1f} s and holds {times[-1]:.1f} s."
+            )
+        return TrackedVideo(
+            self.path,
+            Timing(timing.times, timing.rate, max(timing.max_step_s, LONGEST_FRAME_S)),
+            people,
+            dict(zip(self._regions, shares.T, strict=True)),
+            tuple(f"{self.path.name}: {note}" for note in notes),
+            self._options.expression_model,
+        )
+
+    def _meter(self) -> FaceMeter | None:
+        """Each thread keeps its networks from one part to the next."""
+        if self._models is None:
+            return None
+        key = self._models, self._options.expression_model
+        if getattr(_per_thread, "key", None) != key:
+            _per_thread.meter, _per_thread.key = FaceMeter(*key), key
+        return _per_thread.meter

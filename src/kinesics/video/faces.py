@@ -1,4 +1,4 @@
-"""The face networks: a detector, a 468-point mesh, and a closer look at each eye."""
+"""Google's face networks: a detector and a 468-point mesh."""
 
 import math
 from pathlib import Path
@@ -8,13 +8,23 @@ import numpy as np
 
 from kinesics.core.arrays import Floats
 from kinesics.video.frame import Frame, Square
-from kinesics.video.models import Network
+from kinesics.video.models import google_model
+from kinesics.video.network import Network
 
 _GRID = 48
 MARGIN = 1.5  # The mesh was trained on crops this much larger than the face.
-_DETECTION_LOGIT = 0.0
-EYE_CORNERS = ((33, 133), (362, 263))  # Image left to right.
-_EYE_MARGIN = 2.3
+_DETECTION_LOGIT = -1.0  # Low, since the mesh has the last word.
+OUTER_EYE_CORNERS = [33, 263]  # Image left, then right.
+
+
+# The mesh's points that stand for the 68 landmarks of Multi-PIE: jaw, brows, nose, eyes, lips.
+LANDMARKS_68 = [
+    *(127, 234, 93, 132, 58, 136, 150, 176, 152, 400, 379, 365, 288, 361, 323, 454, 356),
+    *(70, 63, 105, 66, 107, 336, 296, 334, 293, 300),
+    *(168, 197, 5, 4, 98, 97, 2, 326, 327),
+    *(33, 160, 158, 133, 153, 144, 362, 385, 387, 263, 373, 380),
+    *(61, 39, 37, 0, 267, 269, 291, 405, 314, 17, 84, 181, 78, 82, 13, 312, 308, 317, 14, 87),
+]
 
 
 class Mesh(NamedTuple):
@@ -25,24 +35,24 @@ class Mesh(NamedTuple):
 
     def next_square(self) -> Square:
         """Where to look for this face in the next frame."""
-        (left, top), (right, bottom) = self.points[:, :2].min(0), self.points[:, :2].max(0)
+        across = self.points.T[:2]
+        (left, top), (right, bottom) = across.min(axis=1).tolist(), across.max(axis=1).tolist()
         side = max(right - left, bottom - top) * MARGIN
-        angle = _slope(self.points[EYE_CORNERS[0][0]], self.points[EYE_CORNERS[1][1]])
-        return Square(float(left + right) / 2, float(top + bottom) / 2, float(side), angle)
+        angle = _slope(*(self.points[corner] for corner in OUTER_EYE_CORNERS))
+        return Square((left + right) / 2, (top + bottom) / 2, side, angle)
 
 
 class FaceNetworks:
     """Not for sharing between threads."""
 
     def __init__(self, folder: Path) -> None:
-        self._detector = Network(folder, "face_detection_full_range_sparse", darkest=-1.0)
-        self._mesh = Network(folder, "face_landmark")
-        self._eye = Network(folder, "iris_landmark")
+        self._detector = Network(google_model(folder, "face_detection_full_range_sparse"))
+        self._mesh = Network(google_model(folder, "face_landmark"))
 
     def detect(self, frame: Frame, within: Square) -> list[Square]:
         """A square for `mesh` around each face in an upright part of the frame, surest first."""
         size = self._detector.size
-        boxes, logits = self._detector(frame.crop(within, size))
+        boxes, logits = self._detector.on_picture(frame.crop(within, size), darkest=-1.0)
         cells = np.flatnonzero(logits[:, 0] > _DETECTION_LOGIT)
         scale, found = within.side / size, list[Square]()
         for cell in cells[np.argsort(-logits[cells, 0], kind="stable")]:
@@ -59,21 +69,11 @@ class FaceNetworks:
     def mesh(self, frame: Frame, square: Square) -> Mesh:
         """Fit the mesh to the face that fills `square`."""
         size = self._mesh.size
-        points, logit = self._mesh(frame.crop(square, size))
-        placement = square.placement(size)
-        to_frame = np.diag([0, 0, square.side / size])
-        to_frame[:2, :2] = placement[:2, :2].T
-        points = points.reshape(-1, 3) @ to_frame + [placement[0, 2], placement[1, 2], 0]
-        return Mesh(points, (1 + math.tanh(logit.item() / 2)) / 2)
-
-    def eye_opening(self, frame: Frame, mesh: Mesh, eye: int) -> float:
-        """The gap between the lids of eye 0 (image left) or 1, in pixels."""
-        left, right = mesh.points[list(EYE_CORNERS[eye])]
-        x, y, _ = (left + right) / 2
-        square = Square(x, y, math.dist(left, right) * _EYE_MARGIN, _slope(left, right))
-        contour, _ = self._eye(frame.crop(square, self._eye.size, mirror=eye == 1))
-        heights = contour[1::3]
-        return float(heights[3:6].mean() - heights[11:14].mean()) * square.side / self._eye.size
+        points, logit = self._mesh.on_picture(frame.crop(square, size), darkest=0.0)
+        (a, b, x), (c, d, y) = square.placement(size)
+        to_frame = np.array([(a, b, 0), (c, d, 0), (0, 0, square.side / size)])
+        rows = to_frame @ points.reshape(-1, 3).T + ((x,), (y,), (0,))
+        return Mesh(rows.T, (1 + math.tanh(logit.item() / 2)) / 2)
 
 
 def same_face(a: Square, b: Square) -> bool:

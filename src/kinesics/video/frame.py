@@ -8,9 +8,10 @@ import av
 import cv2
 import numpy as np
 
-from kinesics.core.arrays import Floats, Pixels
+from kinesics.core.arrays import Pixels
 
 _SMALL_SIDE = 500
+_BILINEAR = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
 class Square(NamedTuple):
@@ -21,11 +22,11 @@ class Square(NamedTuple):
     side: float
     angle: float = 0.0
 
-    def placement(self, size: int) -> Floats:
-        """The 3 x 3 matrix from a `size`-pixel crop of this square to the upright frame."""
+    def placement(self, size: int) -> tuple[tuple[float, float, float], ...]:
+        """The 2 x 3 matrix from a `size`-pixel crop of this square to the upright frame."""
         cos, sin = math.cos(self.angle) * self.side / size, math.sin(self.angle) * self.side / size
         x, y = self.x - (cos - sin) * size / 2, self.y - (sin + cos) * size / 2
-        return np.array([[cos, -sin, x], [sin, cos, y], [0, 0, 1]])
+        return (cos, -sin, x), (sin, cos, y)
 
 
 class Geometry(NamedTuple):
@@ -34,18 +35,6 @@ class Geometry(NamedTuple):
     width: int
     height: int
     turns: int
-
-
-# From shares of the upright picture to shares of the stored one, by the number of turns.
-_UNTURN = np.array(
-    [
-        [[1, 0, 0], [0, 1, 0], [0, 0, 1]],
-        [[0, -1, 1], [1, 0, 0], [0, 0, 1]],
-        [[-1, 0, 1], [0, -1, 1], [0, 0, 1]],
-        [[0, 1, 0], [-1, 0, 1], [0, 0, 1]],
-    ]
-)
-_FROM_PIXEL_INDEX = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
 
 
 class Frame:
@@ -60,6 +49,7 @@ class Frame:
         rows = 2 if picture.interlaced_frame else 1
         if picture.format.name not in ("yuv420p", "yuvj420p"):
             picture = picture.reformat(format="yuv420p")
+        self._picture = picture
         self._planes = [
             np.frombuffer(memoryview(plane), np.uint8, plane.height * plane.line_size).reshape(
                 plane.height, -1
@@ -67,15 +57,27 @@ class Frame:
             for plane in picture.planes
         ]
 
-    def crop(self, square: Square, size: int, *, mirror: bool = False) -> Pixels:
+    def crop(self, square: Square, size: int) -> Pixels:
         """The square as `size` x `size` RGB, black where it lies outside the picture."""
         packed = np.empty(size * size * 3 // 2, np.uint8)
         luma, chroma = packed[: size * size], packed[size * size :].reshape(2, -1)
         self._warp(self._luma_for(square.side / size), square, luma.reshape(size, -1), 16)
         for plane, out in zip(self._planes[1:], chroma, strict=True):
             self._warp(plane, square, out.reshape(size // 2, -1), 128)
-        rgb = cv2.cvtColor(packed.reshape(-1, size), cv2.COLOR_YUV2RGB_I420)
-        return np.asarray(cv2.flip(rgb, 1) if mirror else rgb, np.uint8)
+        return np.asarray(cv2.cvtColor(packed.reshape(-1, size), cv2.COLOR_YUV2RGB_I420), np.uint8)
+
+    def grey(self, square: Square, size: int) -> Pixels:
+        """The square's brightness. The picture's edge is repeated where it lies outside."""
+        out = np.empty((size, size), np.uint8)
+        self._warp(self._luma_for(square.side / size), square, out, None)
+        return out
+
+    def picture(self, width: int, height: int) -> Pixels:
+        """The whole upright picture in RGB, at this size."""
+        turns = self.geometry.turns
+        width, height = (height, width) if turns % 2 else (width, height)
+        stored = self._picture.reformat(width, height, "rgb24")
+        return np.rot90(np.asarray(stored.to_ndarray(), np.uint8), turns).copy()
 
     @cached_property
     def small(self) -> Pixels:
@@ -98,10 +100,20 @@ class Frame:
         level = int(math.log2(max(shrink, 1)))
         return self._halvings[min(level, len(self._halvings) - 1)]
 
-    def _warp(self, plane: Pixels, square: Square, out: Pixels, border: int) -> None:
+    def _warp(self, plane: Pixels, square: Square, out: Pixels, border: int | None) -> None:
         width, height, turns = self.geometry
-        upright = square.placement(len(out)) @ _FROM_PIXEL_INDEX / [[width], [height], [1]]
-        stored = (_UNTURN[turns] @ upright)[:2] * [[plane.shape[1]], [plane.shape[0]]]
-        stored[:, 2] -= 0.5
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        cv2.warpAffine(plane, stored, out.shape, out, flags, cv2.BORDER_CONSTANT, (border,))
+        (a, b, x), (c, d, y) = square.placement(len(out))
+        # From the index of a pixel in the crop, to shares of the upright picture, to the plane.
+        across = a / width, b / width, (x + (a + b) / 2) / width
+        down = c / height, d / height, (y + (c + d) / 2) / height
+        for _ in range(turns):
+            across, down = (-down[0], -down[1], 1 - down[2]), across
+        rows, columns = plane.shape
+        matrix = np.array(
+            [
+                (across[0] * columns, across[1] * columns, across[2] * columns - 0.5),
+                (down[0] * rows, down[1] * rows, down[2] * rows - 0.5),
+            ]
+        )
+        edge = cv2.BORDER_REPLICATE if border is None else cv2.BORDER_CONSTANT
+        cv2.warpAffine(plane, matrix, out.shape, out, _BILINEAR, edge, (border or 0,))

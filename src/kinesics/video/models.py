@@ -1,4 +1,4 @@
-"""Fetching, checking and running Google's MediaPipe models, without MediaPipe itself."""
+"""Model files: fetching and checking Google's, without MediaPipe itself, and finding ours."""
 
 import hashlib
 import os
@@ -7,13 +7,11 @@ import sys
 import tempfile
 import threading
 import zipfile
+from importlib import resources
 from pathlib import Path, PurePosixPath
 
-import cv2
 import platformdirs
-from ai_edge_litert.interpreter import Interpreter
 
-from kinesics.core.arrays import Floats, Pixels
 from kinesics.core.errors import ModelError
 
 # The last release that bundles its models. The same Linux wheel serves every host: it is never run.
@@ -24,7 +22,6 @@ _SHA256 = {
         "2c3728e6da56f21e21a320433396fb06d40d9088f2247c05e5635a688d45dfe1"
     ),
     "face_landmark.tflite": "1055cb9d4a9ca8b8c688902a3a5194311138ba256bcc94e336d8373a5f30c814",
-    "iris_landmark.tflite": "d1744d2a09c25f501d39eba4faff47e53ecca8852c5ce19bce8eeac39357521f",
 }
 _OFFLINE = (
     "On a machine with a network, run 'kinesics models -o FOLDER', copy FOLDER here, "
@@ -79,23 +76,14 @@ def _intact(path: Path) -> bool:
     return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == _SHA256[path.name]
 
 
-class Network:
-    """One model on one thread. It takes a square RGB image scaled from `darkest` to 1."""
+def google_model(folder: Path, name: str) -> bytes:
+    """The contents of one of the fetched models, checked against its hash."""
+    path = folder / f"{name}.tflite"
+    if not _intact(path):
+        raise ModelError(f"{path}: is missing or fails its SHA-256 check. {_OFFLINE}")
+    return path.read_bytes()
 
-    def __init__(self, folder: Path, name: str, darkest: float = 0.0) -> None:
-        path = folder / f"{name}.tflite"
-        if not _intact(path):
-            raise ModelError(f"{path}: is missing or fails its SHA-256 check. {_OFFLINE}")
-        self._interpreter = Interpreter(model_content=path.read_bytes(), num_threads=1)
-        self._interpreter.allocate_tensors()
-        (image,) = self._interpreter.get_input_details()
-        self.size = int(image["shape"][1])
-        self._input = self._interpreter.tensor(image["index"])
-        self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
-        self._darkest = darkest
 
-    def __call__(self, image: Pixels) -> list[Floats]:
-        scale = (1 - self._darkest) / 255
-        cv2.addWeighted(image, scale, image, 0, self._darkest, self._input()[0], cv2.CV_32F)
-        self._interpreter.invoke()
-        return [self._interpreter.get_tensor(index)[0] for index in self._outputs]
+def own_model(name: str) -> bytes:
+    """The contents of a file that ships in the package. docs/models.md has their cards."""
+    return (resources.files("kinesics") / "weights" / name).read_bytes()

@@ -1,0 +1,34 @@
+"""The Pointing'04 head poses within 45 degrees of pan and 30 of tilt, with the tracker's mesh."""
+
+import zipfile
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas as pd
+from ferplus import as_frame
+
+from kinesics.tracking.trail import Sighting
+from kinesics.video.faces import FaceNetworks
+from kinesics.video.frame import Square
+
+TRAINING_PEOPLE = (1, 2, 3, 4)
+
+
+def sight(networks: FaceNetworks, image: np.ndarray, near: Square | None = None) -> Sighting | None:
+    frame, (height, width) = as_frame(image), image.shape[:2]
+    found = [near] if near else networks.detect(frame, Square(width / 2, height / 2, width))
+    if not found:
+        return None
+    return Sighting.of(frame, networks.mesh(frame, networks.mesh(frame, found[0]).next_square()))
+
+
+def load(folder: Path, networks: FaceNetworks) -> pd.DataFrame:
+    """The labels, with each `image` and its `sighting`, which is None where no face was found."""
+    heads = pd.read_csv(folder / "labels.csv").query("abs(pan_deg) <= 45 and abs(tilt_deg) <= 30")
+    with zipfile.ZipFile(folder / "images.zip") as archive:
+        images = [
+            cv2.imdecode(np.frombuffer(archive.read(name), np.uint8), 1) for name in heads.file
+        ]
+    sightings = pd.Series([sight(networks, image) for image in images], dtype=object)
+    return heads.reset_index(drop=True).assign(image=images, sighting=sightings)
