@@ -19,7 +19,8 @@ from kinesics.video.aligned import tight
 from kinesics.video.faces import same_face
 from kinesics.video.frame import Frame, Geometry, Square
 
-_SEARCH_EVERY_S = 0.25
+_SEARCH_EVERY_S, _SEARCH_IDLE_S = 0.25, 1.0
+_STIRRING_SHARE = 0.0005
 _SEEK_LOST_EVERY_S = 0.1
 _CONFIRM_EVERY_S = 1.0
 _RESIZED = 0.15
@@ -28,6 +29,7 @@ _KEEP_CONFIDENCE = 0.5
 _START_CONFIDENCE = 0.9
 _SURE_CONFIDENCE = 0.9999
 _SAME_PICTURE = 0.7  # The correlation between a face's aligned pictures in consecutive frames.
+_CALM_SHARE = 0.1
 _CUT_SHARE = 0.3
 _SIZES = (0.82, 1.33)  # The mesh's square over the detector's, for a sound fit.
 _ROOM = 0.45
@@ -70,19 +72,22 @@ class FaceFollower:
         """Move each face on by one frame."""
         followed = [trail for trail in self._open if not trail.lost]
         for trail in followed:
+            changed = motion.share(Box.of(tight(trail.square))) if motion else math.nan
+            jumped, trail.changed = _is_jump(changed, trail.changed), changed
+            if changed < _CALM_SHARE and trail.holds(time, frame):
+                continue
             seen = Sighting.of(frame, self._networks.mesh(frame, trail.square))
             alike = float(np.vdot(seen.face, trail.sighting.face)) / float(
                 np.vdot(seen.face, seen.face) + 1
             )
             kept = _is_sound(seen, _KEEP_CONFIDENCE) and alike >= _SAME_PICTURE
-            changed = motion.share(Box.of(tight(trail.square))) if motion else math.nan
-            kept, trail.changed = kept and not _is_jump(changed, trail.changed), changed
+            kept = kept and not jumped
             then, side = trail.confirmed
             resized = abs(math.log(max(seen.square.side, 1) / side)) > _RESIZED
             if kept and (resized or time - then >= _CONFIRM_EVERY_S):
                 kept, trail.confirmed = self._is_confirmed(frame, seen), (time, seen.square.side)
             if kept:
-                trail.sighting = seen
+                trail.refit(time, seen)
             else:
                 trail.lost, trail.sought_at = True, -math.inf
         for one, other in itertools.combinations([t for t in followed if not t.lost], 2):
@@ -104,7 +109,8 @@ class FaceFollower:
             if trail.lost and time - trail.sought_at >= _SEEK_LOST_EVERY_S:
                 trail.sought_at = time
                 areas.append(_surroundings(trail.square))
-        if time - self._searched_at >= _SEARCH_EVERY_S:
+        waited = time - self._searched_at
+        if waited >= _SEARCH_IDLE_S or (waited >= _SEARCH_EVERY_S and self._is_stirring(motion)):
             if not (self._searches and motion):
                 areas += self._tiles
             elif self._searches % 2:
@@ -114,6 +120,11 @@ class FaceFollower:
                 areas.append(self._tiles[0])
             self._searched_at, self._searches = time, self._searches + 1
         return areas
+
+    def _is_stirring(self, motion: Motion | None) -> bool:
+        """Whether something moves that is none of the people who are being followed."""
+        bodies = [body_box(trail.square, ()) for trail in self._open if not trail.lost]
+        return motion is None or not bodies or motion.share_outside(bodies) > _STIRRING_SHARE
 
     def _take(self, time: float, frame: Frame, detected: Square) -> None:
         """Start a trail on a detected face. The search for a face that was lost there ends."""

@@ -42,11 +42,23 @@ class Motion:
         """From 0 to 1, over the part of `box` that is in the frame."""
         if self._changed is None:
             return math.nan
+        inside = self._changed[self._pixels(box)]
+        return cv2.countNonZero(inside.view("u1")) / inside.size if inside.size else math.nan
+
+    def share_outside(self, boxes: Iterable[Box]) -> float:
+        """The share of the whole frame that changed in none of the `boxes`."""
+        if self._changed is None:
+            return math.nan
+        rest = self._changed.copy()
+        for box in boxes:
+            rest[self._pixels(box)] = False
+        return float(rest.mean())
+
+    def _pixels(self, box: Box) -> tuple[slice, slice]:
         left, top, right, bottom = (
             max(round(edge * scale), 0) for edge, scale in zip(box, self._scale * 2, strict=True)
         )
-        inside = self._changed[top : max(bottom, top + 1), left : max(right, left + 1)]
-        return cv2.countNonZero(inside.view("u1")) / inside.size if inside.size else math.nan
+        return slice(top, max(bottom, top + 1)), slice(left, max(right, left + 1))
 
 
 def body_box(face: Square, others: Iterable[Square]) -> Box:

@@ -15,6 +15,8 @@ from kinesics.video.aligned import aligned_face
 from kinesics.video.faces import MARGIN, Mesh
 from kinesics.video.frame import Frame, Square
 
+_HOLD_S = 0.099
+_UNMOVED = 0.2  # Of the face's contrast, in any patch of the aligned picture.
 _GLANCE_S = 0.25
 _REFERENCE_S = 2.0
 _SIGN_OF_LIFE = 0.004
@@ -62,6 +64,7 @@ class Trail:
         self.seen_at = self.sought_at = time
         self.confirmed = time, sighting.square.side  # When the detector last agreed, and the size.
         self.changed = math.nan  # The share of the face's pixels, from the frame before.
+        self._fitted = time, sighting.face
         self._first = first_frame
         self._rows, self._afterwards = array("f"), array("f")
         self._looks: list[Floats] = []
@@ -74,13 +77,30 @@ class Trail:
     def square(self) -> Square:
         return self.sighting.square
 
+    def refit(self, time: float, sighting: Sighting) -> None:
+        self.sighting, self._fitted = sighting, (time, sighting.face)
+
+    def holds(self, time: float, frame: Frame) -> bool:
+        """Keep the mesh for up to a tenth of a second, if no part of the face has moved since.
+
+        The action units are still read from the current frame.
+        """
+        then, fitted = self._fitted
+        if time - then >= _HOLD_S:
+            return False
+        face = aligned_face(frame, self.square)
+        if cv2.blur(cv2.absdiff(face, fitted), (4, 4)).max() > _UNMOVED:
+            return False
+        self.sighting = self.sighting._replace(face=face)
+        return True
+
     def record(self, time: float, frame: Frame | None, meter: FaceMeter, motion: float) -> None:
         """Add the current frame."""
         if self.lost or frame is None:
             self._afterwards.append(motion)
             return
         mesh, square, face = self.sighting
-        if time - self._expressed_at >= meter.expression_every_s:
+        if self._fitted[0] == time and time - self._expressed_at >= meter.expression_every_s:
             self._expression, self._expressed_at = (
                 meter.expression(frame, mesh, face).tobytes(),
                 time,
