@@ -22,8 +22,8 @@ from scipy.stats import mannwhitneyu
 import kinesics
 from kinesics.core.channels import EXPRESSIONS
 from kinesics.tracking.measure import COLUMN, EMBEDDING_SIZE, FaceMeter
+from kinesics.tracking.sighting import Sighting
 from kinesics.tracking.signals import FULL_INTENSITY, NOT_VALIDATED, UNITS, raw_units
-from kinesics.tracking.trail import Sighting
 from kinesics.video.aligned import aligned_face
 from kinesics.video.faces import Mesh
 from kinesics.video.frame import Square

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from ferplus import as_frame
 
-from kinesics.tracking.trail import Sighting
+from kinesics.tracking.sighting import Sighting
 from kinesics.video.faces import FaceNetworks
 from kinesics.video.frame import Square
 

@@ -1,5 +1,6 @@
 """Our own tracks: one recording in a Parquet file. docs/outputs.md describes the format."""
 
+import itertools
 import json
 from dataclasses import asdict
 from pathlib import Path
@@ -8,11 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from kinesics.core.arrays import Floats
 from kinesics.core.errors import InputError
 from kinesics.core.recording import Event, Recording, Source
 from kinesics.core.track import Timing, Track
 
 FORMAT_VERSION = 1
+_BLOCK_FRAMES = 16_384
 _KEY = b"kinesics"
 _AS_THEY_ARE = ("name", "rate", "start_s", "people", "channels", "group", "condition")
 _BY_PERSON = ("roles", "attributes", "notes")
@@ -20,16 +23,6 @@ _BY_PERSON = ("roles", "attributes", "notes")
 
 def write_tracks(recording: Recording, path: Path) -> None:
     """Store a recording whole: `read_tracks` gives back an equal one."""
-    count, _, frames = recording.values.shape
-    columns = {
-        "person": pa.array(recording.people).take(np.repeat(np.arange(count), frames)),
-        "time_s": pa.array(np.tile(recording.times, count)),
-    }
-    for index, channel in enumerate(recording.channels):
-        columns[channel] = pa.array(recording.values[:, index].ravel(), from_pandas=True)
-    for name, vector in recording.vectors.items():
-        flat = pa.array(vector.astype(np.float32).ravel(), from_pandas=True)
-        columns[name] = pa.FixedSizeListArray.from_arrays(flat, vector.shape[2])
     about = {
         "format_version": FORMAT_VERSION,
         **{name: getattr(recording, name) for name in _AS_THEY_ARE},
@@ -41,8 +34,31 @@ def write_tracks(recording: Recording, path: Path) -> None:
         "events": [asdict(event) for event in recording.events],
         "vectors": list(recording.vectors),
     }
-    table = pa.table(columns, metadata={_KEY: json.dumps(about)})
-    pq.write_table(table, path, compression="zstd", use_dictionary=["person"])
+    times = recording.times
+    blocks = (
+        _block(recording, times, person, slice(start, start + _BLOCK_FRAMES))
+        for person in range(len(recording.people))
+        for start in range(0, times.size, _BLOCK_FRAMES)
+    )
+    first = next(blocks)
+    schema = first.schema.with_metadata({_KEY: json.dumps(about)})
+    with pq.ParquetWriter(path, schema, compression="zstd", use_dictionary=["person"]) as file:
+        for block in itertools.chain([first], blocks):
+            file.write_table(block)
+
+
+def _block(recording: Recording, times: Floats, person: int, frames: slice) -> pa.Table:
+    """Some of one person's rows. Writing a few at a time keeps memory flat."""
+    columns = {
+        "person": pa.repeat(recording.people[person], times[frames].size),
+        "time_s": pa.array(times[frames]),
+    }
+    for channel, values in zip(recording.channels, recording.values[person], strict=True):
+        columns[channel] = pa.array(values[frames], from_pandas=True)
+    for name, vector in recording.vectors.items():
+        flat = pa.array(vector[person, frames].astype(np.float32).ravel(), from_pandas=True)
+        columns[name] = pa.FixedSizeListArray.from_arrays(flat, vector.shape[2])
+    return pa.table(columns)
 
 
 def read_tracks(path: Path) -> Recording:

@@ -19,7 +19,6 @@ _JUST_LOST = 5.0
 _BRIEF_LOOK = 3.0
 
 _SEAT_WIDTHS = 2.0
-_SAME_SIZE = 0.3
 _SOON_S = 3.0
 _BRIEF_S = 0.6
 _EXAMPLES = 24
@@ -106,9 +105,7 @@ def _cost(face: Face, person: Face, rate: float, in_place: bool) -> float:
     # A face that was looked for until it came back was hidden. One that changed at once was cut.
     just_lost = np.array([0 < b.first - a.end <= len(a.afterwards) for a, b in soon])
     credit = _SAME_SEAT + _JUST_LOST * just_lost + _BRIEF_LOOK * (face.frames < _BRIEF_S * rate)
-    # A mesh that spans two faces, or half of one, has the wrong size and earns nothing by its place.
-    sizes = np.array([a.rows[-1, PLACE[2]] / b.rows[0, PLACE[2]] for a, b in soon])
-    nearness = np.clip(2 - 2 * apart / _SEAT_WIDTHS, 0, 1) * (np.abs(np.log(sizes)) < _SAME_SIZE)
+    nearness = np.clip(2 - 2 * apart / _SEAT_WIDTHS, 0, 1)
     return float(unlike - np.mean(credit * nearness - 0.1 * np.minimum(apart, 5)))
 
 

@@ -10,6 +10,7 @@ from kinesics.video.faces import MARGIN
 from kinesics.video.frame import Frame, Square
 
 _CHANGE = 8  # Grey levels of 255. Averaging the frame down leaves sensor noise well below this.
+_LEAP = 0.3
 
 
 class Box(NamedTuple):
@@ -59,6 +60,19 @@ class Motion:
             max(round(edge * scale), 0) for edge, scale in zip(box, self._scale * 2, strict=True)
         )
         return slice(top, max(bottom, top + 1)), slice(left, max(right, left + 1))
+
+
+class Jumps:
+    """Tells a cut from movement: only a cut makes the share of changed pixels leap."""
+
+    def __init__(self) -> None:
+        self._recent = math.nan
+
+    def at(self, share: float) -> bool:
+        """Give it every frame's share. It remembers a few, since footage often repeats a frame."""
+        jumped = share > _LEAP + 2 * self._recent
+        self._recent = max(share, 0.7 * self._recent)
+        return jumped
 
 
 def body_box(face: Square, others: Iterable[Square]) -> Box:

@@ -10,11 +10,15 @@ import numpy as np
 from kinesics.core.arrays import Floats
 from kinesics.tracking import looks
 from kinesics.tracking.measure import WIDTH, FaceMeter
+from kinesics.tracking.motion import Box, Jumps, Motion
 from kinesics.tracking.shape import measure_shape
-from kinesics.video.aligned import aligned_face
-from kinesics.video.faces import MARGIN, Mesh
+from kinesics.tracking.sighting import Sighting, resized
+from kinesics.video.aligned import aligned_face, tight
+from kinesics.video.faces import MARGIN, FaceNetworks
 from kinesics.video.frame import Frame, Square
 
+_CONFIRM_EVERY_S = 1.0
+_CALM_SHARE = 0.1
 _HOLD_S = 0.099
 _UNMOVED = 0.2  # Of the face's contrast, in any patch of the aligned picture.
 _GLANCE_S = 0.25
@@ -43,28 +47,14 @@ class Piece(NamedTuple):
         return self.first + len(self.rows)
 
 
-class Sighting(NamedTuple):
-    """A face in the current frame: its mesh, the square around that, and its aligned picture."""
-
-    mesh: Mesh
-    square: Square
-    face: Floats
-
-    @classmethod
-    def of(cls, frame: Frame, mesh: Mesh) -> "Sighting":
-        square = mesh.next_square()
-        return cls(mesh, square, aligned_face(frame, square))
-
-
 class Trail:
     """Once `lost`, a trail only measures the motion where its face was last."""
 
     def __init__(self, first_frame: int, time: float, sighting: Sighting) -> None:
         self.sighting, self.lost = sighting, False
-        self.seen_at = self.sought_at = time
-        self.confirmed = time, sighting.square.side  # When the detector last agreed, and the size.
-        self.changed = math.nan  # The share of the face's pixels, from the frame before.
-        self._fitted = time, sighting.face
+        self.seen_at, self.sought_at = time, -math.inf
+        self._fitted, self._confirmed = (time, sighting.face), (time, sighting.square)
+        self._jumps = Jumps()
         self._first = first_frame
         self._rows, self._afterwards = array("f"), array("f")
         self._looks: list[Floats] = []
@@ -77,10 +67,21 @@ class Trail:
     def square(self) -> Square:
         return self.sighting.square
 
-    def refit(self, time: float, sighting: Sighting) -> None:
-        self.sighting, self._fitted = sighting, (time, sighting.face)
+    def advance(self, time: float, frame: Frame, motion: Motion, networks: FaceNetworks) -> None:
+        """Find the face in the next frame, or lose it."""
+        changed = motion.share(Box.of(tight(self.square)))
+        self.lost = self._jumps.at(changed)
+        if self.lost or (changed < _CALM_SHARE and self._holds(time, frame)):
+            return
+        seen = Sighting.of(frame, networks.mesh(frame, self.square))
+        self.lost = not seen.continues(self.sighting)
+        then, square = self._confirmed
+        if not self.lost and (time - then >= _CONFIRM_EVERY_S or resized(seen.square, square)):
+            self.lost, self._confirmed = not seen.is_confirmed(networks, frame), (time, seen.square)
+        if not self.lost:
+            self.sighting, self._fitted = seen, (time, seen.face)
 
-    def holds(self, time: float, frame: Frame) -> bool:
+    def _holds(self, time: float, frame: Frame) -> bool:
         """Keep the mesh for up to a tenth of a second, if no part of the face has moved since.
 
         The action units are still read from the current frame.

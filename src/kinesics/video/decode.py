@@ -57,6 +57,7 @@ class Video:
         return self
 
     def __exit__(self, *_: object) -> None:
+        del self._pictures  # It refers back to us, which would keep the decoder's frames alive.
         self._file.close()
 
     def stretches(self, seconds: float) -> list[Stretch]:

@@ -13,7 +13,7 @@ from kinesics.video.network import Network
 
 _GRID = 48
 MARGIN = 1.5  # The mesh was trained on crops this much larger than the face.
-_DETECTION_LOGIT = -1.0  # Low, since the mesh has the last word.
+_DETECTION_LOGIT = -0.6  # Low, since the mesh has the last word.
 OUTER_EYE_CORNERS = [33, 263]  # Image left, then right.
 
 
