@@ -9,7 +9,9 @@ from common import DATA, table
 
 import kinesics
 from kinesics import Recording
+from kinesics.report.wording import count as count_of
 from kinesics.simulation import Design, simulate_dyads
+from kinesics.simulation.signals import random_bursts, render
 from kinesics.stats.study import is_above_chance
 from kinesics.synchrony import measure_synchrony
 
@@ -26,6 +28,13 @@ def strangers(calls: list[Recording], turn: int, seconds: int) -> list[Recording
             values = np.array([a.values[0], b.values[1]])[..., start : start + seconds * 30]
             mixed.append(replace(a, values=values))
     return mixed
+
+
+def rare_events(seed: int) -> Recording:
+    """The hardest noise for shifts: many channels in which next to nothing happens."""
+    rng, times = np.random.default_rng(seed), np.arange(1800) / 10
+    values = [[render(rng, random_bursts(rng, 180, 90), times) for _ in range(25)] for _ in "ab"]
+    return Recording(values, 10, ("a", "b"), tuple(map(str, range(25))))
 
 
 def rates(name: str, studies: list[list[Recording]], chance: str, **settings: object) -> tuple:
@@ -58,13 +67,17 @@ def simulated() -> Iterator[tuple]:
 
     for groups, count in ((1, 600), (5, 200), (8, 300), (24, 100)):
         noise = studies(count, kind="independent", groups=groups, gaps=0.1)
-        yield rates(f"Independent, 10% gaps, {groups} group(s)", noise, "auto")
+        yield rates(f"Independent, 10% gaps, {count_of(groups, 'group')}", noise, "auto")
+    sparse = [[rare_events(seed)] for seed in range(200)]
+    yield rates("One burst in 90 s, 1 pair, 25 channels", sparse, "auto")
     film = studies(100, kind="stimulus")
     for chance in ("auto", "shifts"):
         yield rates("Shared film, 12 groups", film, chance, channels="AU12")
     for groups, seconds in ((1, 60), (1, 180), (1, 600), (12, 180)):
         planted = studies(100, groups=groups, duration_s=seconds)
-        yield rates(f"Planted, {groups} group(s), {seconds} s", planted, "auto", channels="AU12")
+        yield rates(
+            f"Planted, {count_of(groups, 'group')}, {seconds} s", planted, "auto", channels="AU12"
+        )
 
 
 if __name__ == "__main__":

@@ -86,6 +86,12 @@ def test_a_region_outside_the_frame_is_refused(here):
         motion(write_video("a.mp4", flicker([1] * 5)), (80, 0, 160, 96))
 
 
+def test_a_video_past_twelve_hours_is_refused_before_it_is_tracked(here):
+    write_video("a.mkv", noisy(4), times=[0, 1, 2, 13 * 3600], codec="ffv1")
+    with pytest.raises(InputError, match="limit is 12"):
+        VideoJob(Path("a.mkv"), Options(), faces=False)
+
+
 def test_a_single_picture_is_not_a_video(here):
     with pytest.raises(InputError, match="fewer than two frames"):
         motion(write_video("a.mp4", flicker([1])))

@@ -1,7 +1,8 @@
 """Spreading work over the cores, and telling someone how far it has come."""
 
+import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from concurrent.futures import CancelledError
 from typing import TypeVar
 
 import joblib
@@ -29,21 +30,40 @@ def attempt(function: Callable[..., _Result], *arguments: object) -> _Result | s
         return f"{error.filename}: {error.strerror}. Check the path and your access to it."
 
 
-@dataclass(frozen=True)
 class Workers:
     """`jobs` threads, or one a core. Kernels, decoders and networks all release the GIL."""
 
-    jobs: int | None = None
-    progress: Progress = no_progress
+    def __init__(self, jobs: int | None = None, progress: Progress = no_progress) -> None:
+        self._jobs, self._progress = jobs or joblib.cpu_count(), progress
+        self._stopped = threading.Event()
+
+    def progress(self, task: str, share: float) -> None:
+        """The `Progress` for long work, which is also where it ends once the run has failed."""
+        if self._stopped.is_set():
+            raise CancelledError
+        self._progress(task, share)
 
     def map(
         self, task: str, function: Callable[[_Item], _Result], items: Sequence[_Item]
     ) -> list[_Result]:
         """`function` of each item, in the items' order whatever the number of jobs."""
-        jobs = min(self.jobs or joblib.cpu_count(), max(len(items), 1))
-        parallel = joblib.Parallel(jobs, backend="threading", return_as="generator")
-        results = []
-        for result in parallel(joblib.delayed(function)(item) for item in items):
-            results.append(result)
-            self.progress(task, len(results) / len(items))
+        jobs = min(self._jobs, max(len(items), 1))
+        idle = threading.Semaphore(jobs)
+
+        def run(item: _Item) -> _Result | None:
+            with idle:
+                return None if self._stopped.is_set() else function(item)
+
+        parallel, results = joblib.Parallel(jobs, backend="threading", return_as="generator"), []
+        try:
+            for result in parallel(joblib.delayed(run)(item) for item in items):
+                results.append(result)
+                self.progress(task, len(results) / len(items))
+        except BaseException:
+            # Python aborts if it exits while a thread is inside a network, so wait for them all.
+            self._stopped.set()
+            for _ in range(jobs):
+                idle.acquire()
+            idle.release(jobs)
+            raise
         return results

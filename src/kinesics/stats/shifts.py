@@ -7,6 +7,7 @@ from kinesics.core.arrays import Floats, Integers
 from kinesics.stats.chance import Chance
 
 _FEWEST_INDEPENDENT = 2
+_MOST_DF = 15
 
 
 def draw_shifts(frames: int, separation: int, count: int, seed: int) -> Integers:
@@ -25,6 +26,7 @@ def against_shifts(value: float, draws: Floats, frames: int, separation: int) ->
     recording holds some 16 independent draws however many are taken. The value's rank among them
     would call up to 14% of strangers significant. So p is the tail of Student's prediction
     interval for the log value, with degrees of freedom from the number of independent shifts.
+    Those stay under 15, since in sparse signals a single coincidence makes the tail heavy.
     Returns None where the draws cannot give a level.
     """
     usable = draws[draws > 0]
@@ -36,6 +38,7 @@ def against_shifts(value: float, draws: Floats, frames: int, separation: int) ->
     independent = min(frames / separation - 2, draws.size) * usable.size / draws.size
     count = max(independent, _FEWEST_INDEPENDENT)
     t = (np.log(value) - logs.mean()) / logs.std() * np.sqrt((count - 1) / (count + 1))
-    p = max(special.stdtr(count - 1, -t), np.mean(usable >= value))
+    df = 1 / (1 / (count - 1) + 1 / _MOST_DF)
+    p = max(special.stdtr(df, -t), np.mean(usable >= value))
     level, spread = float(usable.mean()), float(usable.std(ddof=1))
     return Chance("shifts", level, (value - level) / spread, float(p), usable.size)

@@ -12,8 +12,8 @@ from kinesics.tracking.identity import Face
 from kinesics.tracking.measure import COLUMN, EMBEDDING_SIZE, EXPRESSION, HALVES
 
 UNITS = sorted({"AU25", *(unit for half in HALVES.values() for unit in half.units)})
-NOT_VALIDATED = frozenset({"AU07", "AU14", "AU15", "AU17", "AU20", "AU23", "AU24"})
-"""Units that fail a check of `benchmarks/validity.py`."""
+NOT_VALIDATED = frozenset({"AU07", "AU14", "AU15", "AU17", "AU20", "AU23", "AU24", "contemptuous"})
+"""Channels that fail a check of `benchmarks/validity.py`, or that it has no data for."""
 
 _AS_MEASURED = "head_yaw head_pitch head_roll motion face_x face_y face_size confidence"
 FULL_INTENSITY = 4.5  # What a raw change of 1 comes to. A broad smile is then about 3.5.

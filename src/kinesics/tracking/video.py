@@ -87,7 +87,8 @@ class VideoJob:
     ) -> None:
         self.path, self._options, self._regions, self._progress = path, options, regions, progress
         with Video(path) as video:
-            self._stretches, self._promised_s = video.stretches(PART_S), video.duration_s
+            self._stretches = video.stretches(PART_S)
+        self._promised_s, self._length_s = video.promised_s, video.length_s
         width, height, _ = video.geometry
         for x, y, across, down in regions:
             if x + across > width + 1 or y + down > height + 1:
@@ -107,7 +108,7 @@ class VideoJob:
         def report(seconds: float) -> None:
             self._done_s[number] = seconds
             self._progress(
-                self.path.name, min(sum(self._done_s) / (self._promised_s or math.inf), 0.99)
+                self.path.name, min(sum(self._done_s) / (self._length_s or math.inf), 0.99)
             )
 
         part = self._saved.load(number) if self._saved else None

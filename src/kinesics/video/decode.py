@@ -33,12 +33,14 @@ class Video:
     """An open video, good for one pass: of `stretches`, or of `frames`.
 
     No rate or frame count is taken from the header, which can claim anything. `damaged` and
-    `repeated` count the frames that were of no use, once the pass is over.
+    `repeated` count the frames that were of no use, once the pass is over, and `stretches` finds
+    the `length_s` that the header has only `promised_s`.
     """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.damaged = self.repeated = 0
+        self.length_s = 0.0
         try:
             # A playlist can pose as a video. It must not make FFmpeg reach for the network.
             only_files = {"protocol_whitelist": "file"}
@@ -68,10 +70,12 @@ class Video:
         run_up: dict[int, int] = {}
         key = earlier = None
         for packet in filter(lambda packet: packet.size, self._packets()):
+            if packet.pts is not None:
+                self.length_s = max(self.length_s, packet.pts * self._tick - self._origin)
+                limits.check_duration(self.path, self.length_s)
             if packet.is_keyframe:
                 if packet.pts is None or (key is not None and packet.pts <= key):
                     return [Stretch()]
-                limits.check_duration(self.path, packet.pts * self._tick - self._origin)
                 key, earlier = packet.pts, key
                 run_up[key] = key
             elif key is not None and packet.pts is not None and packet.pts < key:
@@ -81,7 +85,7 @@ class Video:
                     run_up[key] = earlier
         stretches, since = [Stretch()], 0.0
         for key, start in run_up.items():
-            if since + seconds <= (time := key * self._tick - self._origin) < self.duration_s - 1:
+            if since + seconds <= (time := key * self._tick - self._origin) < self.length_s - 1:
                 stretches[-1:] = stretches[-1]._replace(last=key), Stretch(key, None, start)
                 since = time
         return stretches
@@ -120,10 +124,9 @@ class Video:
         self._stream, self._tick = stream, float(stream.time_base or 0)
         self._is_avi = self._file.format.name == "avi"
         self._check_size(stream.width, stream.height)
-        self.duration_s = (self._file.duration or 0) / av.time_base
+        self.promised_s = (self._file.duration or 0) / av.time_base
         if stream.duration and stream.time_base:
-            self.duration_s = float(stream.duration * stream.time_base)
-        limits.check_duration(self.path, self.duration_s)
+            self.promised_s = float(stream.duration * stream.time_base)
         # Fail on damage rather than paint over it, which would look like stillness. H.264 marks
         # what it paints over, and would also fail on the harmless start of an open group.
         if stream.codec_context.name != "h264":
