@@ -26,7 +26,8 @@ def tiled(clips: list[Path], tile: tuple[int, int], target: Path, frames: int) -
     with av.open(str(target), "w") as file:
         stream = file.add_stream("h264", 25, {"crf": "23", "preset": "veryfast", "g": "50"})
         columns = min(len(clips), 2)
-        stream.width, stream.height = tile[0] * columns, tile[1] * (len(clips) // columns)
+        codec = stream.codec_context
+        codec.width, codec.height = tile[0] * columns, tile[1] * (len(clips) // columns)
         loops = [pictures_of(clip, tile) for clip in clips]
         for index in range(frames):
             tiles = [loop[index % len(loop)] for loop in loops]

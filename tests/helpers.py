@@ -59,8 +59,8 @@ def write_video(path, pictures, rate=25, times=None, codec="libx264", rotation=0
         stream = file.add_stream(
             codec, rate, {"crf": "14", **options} if "x264" in codec else options
         )
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt = "yuv420p"
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
+        stream.codec_context.pix_fmt = "yuv420p"
         base = Fraction(1, 1000) if times is not None else 1 / Fraction(rate)
         stream.codec_context.time_base = base
         if rotation:

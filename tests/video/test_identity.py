@@ -171,7 +171,8 @@ def test_a_camcorders_wide_pixels_and_interlacing_give_true_positions():
     pictures = scene(21, lambda i: [at("ana", 200 + 4 * i, width=110)], size=(640, 288))
     with av.open("a.mpg", "w") as file:
         stream = file.add_stream("mpeg2video", 25, {"flags": "+ildct", "qmax": "3"})
-        stream.width, stream.height, stream.codec_context.sample_aspect_ratio = 320, 288, 2
+        codec = stream.codec_context
+        codec.width, codec.height, codec.sample_aspect_ratio = 320, 288, 2
         for now, later in zip(pictures[::2], pictures[1::2], strict=False):
             now[1::2] = later[1::2]
             file.mux(stream.encode(av.VideoFrame.from_ndarray(now[:, ::2].copy(), "rgb24")))

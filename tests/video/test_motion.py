@@ -92,6 +92,12 @@ def test_a_video_past_twelve_hours_is_refused_before_it_is_tracked(here):
         VideoJob(Path("a.mkv"), Options(), faces=False)
 
 
+def test_a_title_in_an_old_encoding_does_no_harm(here):
+    path = write_video("a.avi", noisy(5), codec="mpeg4")
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"J\xfcrg", 1))
+    assert motion(path)[0].size == 5
+
+
 def test_a_single_picture_is_not_a_video(here):
     with pytest.raises(InputError, match="fewer than two frames"):
         motion(write_video("a.mp4", flicker([1])))

@@ -43,10 +43,14 @@ def write_overlay(
         width, height, _ = video.geometry
         scale = min(_LONGEST_SIDE / max(width, height), 1)
         stream = file.add_stream("h264", round(recording.rate) or 1, {"preset": "veryfast"})
-        stream.width, stream.height = (
-            max(int(side * scale) // 2 * 2, 2) for side in (width, height)
+        width, height = (max(int(side * scale) // 2 * 2, 2) for side in (width, height))
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt, codec.time_base = (
+            width,
+            height,
+            "yuv420p",
+            _MILLISECOND,
         )
-        stream.pix_fmt, stream.codec_context.time_base = "yuv420p", _MILLISECOND
         before = -1
         for time, frame in video.frames(Stretch()):
             since = time + offset_s - recording.start_s
@@ -55,7 +59,7 @@ def write_overlay(
                 break
             if frame is None or stamp <= before:
                 continue
-            picture = frame.picture(stream.width, stream.height)
+            picture = frame.picture(width, height)
             for number, person in enumerate(people):
                 now = recording.values[recording.people.index(person), :, index].tolist()
                 measured = dict(zip(recording.channels, now, strict=True))

@@ -6,7 +6,7 @@ import itertools
 import math
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import av
 
@@ -16,6 +16,10 @@ from kinesics.video.frame import Frame, Geometry
 
 _CLOCK_RESET_S = 1.0
 _SEEK_MARGIN_S = 1.0
+# A playlist can pose as a video, and must not make FFmpeg reach for the network.
+_OPEN: dict[str, Any] = {"container_options": {"protocol_whitelist": "file"}}
+if int(av.__version__.split(".")[0]) < 19:  # Until then, a title that is not UTF-8 is an error.
+    _OPEN["metadata_errors"] = "ignore"
 
 
 class Stretch(NamedTuple):
@@ -42,11 +46,7 @@ class Video:
         self.damaged = self.repeated = 0
         self.length_s = 0.0
         try:
-            # A playlist can pose as a video. It must not make FFmpeg reach for the network.
-            only_files = {"protocol_whitelist": "file"}
-            self._file = av.open(
-                str(path.absolute()), container_options=only_files, metadata_errors="ignore"
-            )
+            self._file = av.open(str(path.absolute()), "r", **_OPEN)
         except av.FFmpegError as error:
             raise self._not_a_video(error.strerror or "unknown format") from None
         try:
@@ -123,7 +123,7 @@ class Video:
             raise self._not_a_video("it has no picture")
         self._stream, self._tick = stream, float(stream.time_base or 0)
         self._is_avi = self._file.format.name == "avi"
-        self._check_size(stream.width, stream.height)
+        self._check_size(stream.codec_context.width, stream.codec_context.height)
         self.promised_s = (self._file.duration or 0) / av.time_base
         if stream.duration and stream.time_base:
             self.promised_s = float(stream.duration * stream.time_base)
