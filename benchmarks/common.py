@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 import timeit
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -18,22 +17,28 @@ class Cost(NamedTuple):
     peak_mb: float
 
 
-def run(*command: object) -> Cost:
-    """What a whole process costs. Needs Linux."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"Failed: {command}")
-    return Cost(
-        time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-    )
+# A process inherits its parent's peak memory, so a small one in between starts and measures it.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+"""
 
 
 def kinesics_command(*arguments: object) -> Cost:
-    return run(sys.executable, "-m", "kinesics", *arguments)
+    """What the whole command costs. Needs Linux."""
+    command = [
+        sys.executable,
+        "-c",
+        _MEASURE,
+        sys.executable,
+        "-m",
+        "kinesics",
+        *map(str, arguments),
+    ]
+    return Cost(*map(float, subprocess.check_output(command).split()))
 
 
 def best_ms(function: Callable[[], object]) -> float:

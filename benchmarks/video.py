@@ -102,7 +102,7 @@ def main(python: str, longest: str = "60") -> None:
         header = ["Clip", "Face-frames", "MediaPipe's", "CPU ms each", "MediaPipe's", "Ratio"]
         table(header, against_peer(python, clips))
         if int(longest):
-            minute = tiled(talkers[:1], (640, 360), scratch / "minute.mp4", 1500)
+            minute = tiled(talkers, (640, 360), scratch / "minute.mp4", 1500)
             header = ["Minutes", "Jobs", "Seconds", "CPU seconds", "Peak MB"]
             table(header, long_videos(minute, int(longest), scratch))
 

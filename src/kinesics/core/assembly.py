@@ -81,6 +81,7 @@ def assemble(
                 vectors[key] = np.full((len(people), times.size, samples.shape[1]), np.nan, "f4")
             vectors[key][who, during] = resample(samples, nearest=True)
 
+    values.flags.writeable = False  # So that the recording need not copy them.
     own = {person: [part for part in parts if part.person == person] for person in people}
     notes = {p: _once(n for part in own[p] for n in part.track.notes) for p in people} | {"": note}
     return Recording(

@@ -68,7 +68,9 @@ class Resampler:
     def __call__(self, values: Floats, *, nearest: bool = False) -> Floats:
         """`values` at the new times, along the first axis. Codes need `nearest`."""
         weight = np.rint(self._weight) if nearest else self._weight
-        before, after = values[self._before], values[self._after]
-        result = before + (weight * (after - before).T).T
+        result = values[self._before].astype(np.float32, copy=False)
+        between = self._after != self._before  # Few or none, for the file that sets the clock.
+        step = values[self._after[between]] - result[between]
+        result[between] += (weight[between] * step.T).T
         result[self._gaps] = np.nan
-        return result.astype(np.float32)
+        return result

@@ -82,9 +82,10 @@ class Recording:
     vectors: Mapping[str, Floats] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        values = np.array(self.values, dtype=np.float32, order="C")
-        values[np.isinf(values)] = np.nan
-        values.flags.writeable = False
+        values = np.asarray(self.values, dtype=np.float32, order="C")
+        if values.flags.writeable or np.isinf(values).any():
+            values = np.where(np.isinf(values), np.float32(np.nan), values)
+            values.flags.writeable = False
         for name, value in {
             "values": values,
             "rate": float(self.rate),

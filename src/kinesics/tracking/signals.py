@@ -100,7 +100,7 @@ def face_channels(
     width = _SMOOTH_S * (times.size - 1) / (times[-1] - times[0])
     units = {name: moving_average(values, width) for name, values in raw_units(raw).items()}
     values = intensities(units, neutral) | dict(zip(EXPRESSIONS, probabilities.T, strict=True))
-    return values | gaze | {name: raw[name] for name in _AS_MEASURED.split()}, embedding
+    return values | gaze | {name: raw[name].copy() for name in _AS_MEASURED.split()}, embedding
 
 
 def without_abrupt_labels(probabilities: Floats, times: Floats) -> Floats:
