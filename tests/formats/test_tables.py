@@ -31,6 +31,9 @@ AS_SAVED = {
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "row numbers": "\n".join([f'"",{HEADER}', *(f'"{i}",{r}' for i, r in enumerate(ROWS, 1))]),
     "remarks": "\n".join([f"{HEADER},remark", *(f"{row},fine" for row in ROWS)]),
+    "dates and file names": "\n".join(
+        [f"{HEADER},day,clip", *(f"{row},2024-01-05,001.mp4" for row in ROWS)]
+    ),
     "sorted backwards": "\n".join([HEADER, *ROWS[::-1]]),
     "milliseconds": "time_ms,AU12,motion\n0,0.5,0.1\n40,1.25,0.2\n80,2,0.3\n120,3.5,0.4\n",
     "clock times": "\n".join([HEADER, *(f"00:00:0{row}" for row in ROWS)]),
@@ -58,6 +61,7 @@ def test_a_missing_value_is_a_gap_and_never_zero(here, cell):
         (HEADER, "no rows of numbers"),
         ("AU12,motion\n1,2\n3,4\n", "no default rate.*--rate"),
         (CLEAN.replace("1.25", "about 1"), "data row 2 of column 'AU12' is 'about 1'"),
+        ("time_s,x\n0,1.5 cm\n1,2 cm\n", "'1.5 cm', which is not a plain number"),
         (CLEAN.replace(".", ","), "both the separator and the decimal mark"),
         (CLEAN.replace("0.04,1.25,", "0.04,"), "has 2 cells, not 3"),
         (CLEAN.replace("0.04", "0"), "repeats the time 0"),

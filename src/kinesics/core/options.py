@@ -18,6 +18,13 @@ def _split_commas(names: object) -> object:
     return names
 
 
+def _interval(given: object) -> object:
+    ends = _split_commas(given)
+    if isinstance(ends, list | tuple) and (len(ends) != 2 or float(ends[0]) >= float(ends[1])):
+        raise ValueError("Give a start and a later end in seconds, such as 0,5")
+    return ends
+
+
 _CommaSeparated = BeforeValidator(_split_commas)
 Rate = Annotated[float, Field(gt=0, le=limits.MAX_RATE)]
 ExpressionModel = Literal["default", "dbn"]
@@ -75,7 +82,7 @@ class Options(Settings):
     rate: Rate | None = None
     people_in_columns: Annotated[str, Field(min_length=1)] | None = None
     people: Annotated[int, Field(ge=1, le=limits.MAX_PEOPLE)] | None = None
-    neutral_s: Annotated[tuple[Seconds, Seconds], _CommaSeparated] | None = None
+    neutral_s: Annotated[tuple[Seconds, Seconds], BeforeValidator(_interval)] | None = None
     expression_model: ExpressionModel = "default"
     overlay: bool = False
     min_confidence: Annotated[float, Field(ge=0, le=1)] = 0.75

@@ -26,7 +26,8 @@ def read_text(path: Path) -> str:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(
-            f'{path}: is not UTF-8 text. If it is a table, save it again as "CSV UTF-8".'
+            f'{path}: is not UTF-8 text. If it is a table, save it again as "CSV UTF-8". '
+            "If it is a video, give it its usual suffix, such as .mp4."
         ) from None
 
 

@@ -16,6 +16,7 @@ from kinesics.core.channels import name_key
 from kinesics.core.errors import InputError
 from kinesics.formats.layout import MISSING, NUMBER, find_layout, read_text
 
+_NUMBER_LIKE = rf"^({NUMBER}|[-+]?\d[\d\s\xa0.,']*)\s*[^\d\s]{{0,4}}$"
 _MISSING = pa.array(sorted(MISSING))
 
 
@@ -92,9 +93,11 @@ class Table:
         return self._cells[column].to_pylist()
 
     def is_words(self, column: int) -> bool:
-        """Whether a column holds remarks or labels. A number with a word beside it is neither."""
+        """Whether a column holds remarks, dates or labels. A number with its unit is none."""
         cells = self._present(column).drop_null()[:200]
-        numbers = pc.sum(pc.match_substring_regex(cells, r"^[-+.,]?\d")).as_py() or 0
+        numbers = (
+            pc.sum(pc.match_substring_regex(cells, _NUMBER_LIKE, ignore_case=True)).as_py() or 0
+        )
         return 2 * numbers < len(cells)
 
     def numbers(self, column: int) -> Floats:

@@ -92,7 +92,7 @@ def _draw(
     points = networks.mesh(frame, square).points[:, :2] * scale
     size *= scale
     for point in points[:: 1 if size > 100 else 2].astype(int).tolist():
-        cv2.circle(picture, point, int(size > 160), colour, cv2.FILLED)
+        cv2.circle(picture, point, int(size > 100), colour, cv2.FILLED)
     if not math.isnan(yaw + pitch):
         eyes = points[OUTER_EYE_CORNERS].mean(axis=0)
         tip = eyes - 1.2 * size * np.sin(np.radians([yaw, pitch]))
