@@ -122,12 +122,10 @@ def extract(
     for path in (row.file for plan in study.plans for row in plan.rows):
         if not study.described_by and not is_video(path):
             raise InputError(f"{path}: is not a video. Give tables straight to 'analyze'.")
-    earlier, workers = (
-        store.earlier_run(Path(out)) if out is not None else None,
-        Workers(options.jobs, progress),
-    )
+    workers = Workers(options.jobs, progress)
     read = _read(study, out, options, workers)
     run, recordings = store.describe_run("extract", study, options, read.failures), read.recordings
+    earlier = None if out is None else store.earlier_run(Path(out))
     if out is not None and earlier and earlier["command"] == "extract":
         kept = store.load(out).recordings
         if not kept.keys() & recordings.keys():

@@ -13,7 +13,8 @@ from kinesics.tracking.trail import Piece
 
 PLACE = [COLUMN[name] for name in ("face_x", "face_y", "face_size")]
 # These are on the scale of `unlikeness`.
-SAME_PERSON = 5.5
+_SAME_PERSON = 5.5
+_NOBODY_ELSE = 14.0
 _SAME_SEAT = 0.7
 _JUST_LOST = 5.0
 _BRIEF_LOOK = 3.0
@@ -61,14 +62,14 @@ class Face:
 def join(
     faces: list[Face],
     rate: float,
-    limit: float = SAME_PERSON,
+    limit: float = _SAME_PERSON,
     *,
     most: float = math.inf,
     in_place: bool = False,
 ) -> list[Face]:
     """Give each face, longest first, to the person it fits best, if it fits within `limit`.
 
-    The `most` longest faces that fit nobody become people; the rest are returned after them.
+    Once there are `most` people, a face need only fit roughly, or is returned after them.
     With `in_place`, a face joins only someone who was last or next seen in the same spot.
     """
     people: list[Face] = []
@@ -76,7 +77,7 @@ def join(
     for face in sorted(faces, key=lambda face: -face.frames):
         costs = [_cost(face, person, rate, in_place) for person in people]
         full = len(people) >= most
-        if min(costs, default=math.inf) <= (limit if full or math.isinf(most) else SAME_PERSON):
+        if min(costs, default=math.inf) <= (_NOBODY_ELSE if full else limit):
             best = int(np.argmin(costs))
             people[best] = people[best].with_(face)
         else:

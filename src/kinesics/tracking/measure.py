@@ -57,10 +57,8 @@ class FaceMeter:
         if expression_model == "dbn":
             from kinesics.video.holistic import HolisticFeatures, mean_shape  # Imports SciPy.
 
-            self._holistic, self.expression_every_s = (
-                HolisticFeatures(mean_shape()),
-                _BELIEF_EVERY_S,
-            )
+            self._holistic = HolisticFeatures(mean_shape())
+            self.expression_every_s = _BELIEF_EVERY_S
         name = "belief_network" if self._holistic else "expressions"
         self._expressions = Network(own_model(f"{name}.tflite"))
 

@@ -9,7 +9,6 @@ _GLIMPSE_S = 0.4
 _PRESENT_SHARE, _PRESENT_S = 0.15, 60.0  # Of the face that is seen most, or this long in any case.
 _WALK_WIDTHS = 3.0
 _SURELY = 3.0
-_WHEN_TOLD = 14.0  # How unlike two faces may look and be one person, once the count is known.
 # How much each measure wavers on a photograph that is filmed by a moving camera.
 _WAVER = {"head_yaw": 6, "head_pitch": 8, "lip_gap": 0.03, "lower_AU12": 0.15, "upper_AU45": 0.2}
 
@@ -32,7 +31,7 @@ def find_people(
     if wanted is None:
         people = [face for face in alive if not _passes_by(face, alive[0], rate)]
     else:
-        alive = join(alive, rate, _WHEN_TOLD, most=wanted)
+        alive = join(alive, rate, most=wanted)
         people = (alive + pictures)[:wanted]
     reasons = {
         "as passers-by" if wanted is None else f"to keep {wanted}": alive,

@@ -51,8 +51,12 @@ def raw_units(raw: dict[str, Floats]) -> dict[str, Floats]:
     return {unit: np.mean(opinions[unit], axis=0) for unit in UNITS}
 
 
+def _is_covered(raw: dict[str, Floats], half: str) -> Flags:
+    return raw[f"{half}_covered"] > _COVERED_LOGIT[half]
+
+
 def _unless_covered(raw: dict[str, Floats], half: str, values: Floats) -> Floats:
-    return np.where(raw[f"{half}_covered"] > _COVERED_LOGIT[half], np.nan, values)
+    return np.where(_is_covered(raw, half), np.nan, values)
 
 
 def intensities(units: dict[str, Floats], neutral: Flags | None) -> dict[str, Floats]:
@@ -88,12 +92,10 @@ def face_channels(
     probabilities = np.full((times.size, len(EXPRESSIONS)), np.nan, np.float32)
     for piece in face.pieces:
         vector, logits = np.split(piece.rows[:, EXPRESSION], [EMBEDDING_SIZE], axis=1)
-        odds, during = (
-            np.exp(logits - logits.max(axis=1, keepdims=True)),
-            slice(piece.first, piece.end),
-        )
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        during = slice(piece.first, piece.end)
         embedding[during], probabilities[during] = vector, odds / odds.sum(axis=1, keepdims=True)
-    hidden = np.any([raw[f"{half}_covered"] > _COVERED_LOGIT[half] for half in HALVES], axis=0)
+    hidden = np.any([_is_covered(raw, half) for half in HALVES], axis=0)
     embedding[hidden] = probabilities[hidden] = np.nan
     if smooth_labels:
         probabilities = without_abrupt_labels(probabilities, times)

@@ -58,7 +58,7 @@ class Trail:
         self._first = first_frame
         self._rows, self._afterwards = array("f"), array("f")
         self._looks: list[Floats] = []
-        self._expression = np.empty(0, np.float32).tobytes()
+        self._expression = b""
         self._expressed_at = self._described_at = self._glanced_at = -math.inf
         self._reference: tuple[float, Square, Floats] | None = None
         self._glances = self._changes = 0
@@ -102,10 +102,8 @@ class Trail:
             return
         mesh, square, face = self.sighting
         if self._fitted[0] == time and time - self._expressed_at >= meter.expression_every_s:
-            self._expression, self._expressed_at = (
-                meter.expression(frame, mesh, face).tobytes(),
-                time,
-            )
+            self._expression = meter.expression(frame, mesh, face).tobytes()
+            self._expressed_at = time
         self._rows.frombytes(meter.row(mesh, square, face, motion).tobytes() + self._expression)
         self.seen_at = time
         if time - self._described_at >= _DESCRIBE_EVERY_S and len(self._looks) < _DESCRIPTIONS:
