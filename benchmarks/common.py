@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 DATA = Path(os.environ.get("KINESICS_DATA", Path(__file__).parents[2] / "shared" / "data"))
+missed: list[str] = []
 
 
 class Cost(NamedTuple):
@@ -53,3 +54,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+def target(name: str, met: bool) -> str:
+    """A cell that says whether a target was met. A script exits with 1 if any was `missed`."""
+    if not met:
+        missed.append(name)
+    return f"{name}: {'met' if met else 'MISSED'}"

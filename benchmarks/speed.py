@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from common import DATA, best_ms, kinesics_command, table
+from common import DATA, best_ms, kinesics_command, missed, table, target
 from numpy.lib.stride_tricks import sliding_window_view
 
 import kinesics
@@ -16,7 +16,6 @@ from kinesics.simulation import Design, simulate_dyads
 from kinesics.synchrony import WindowedCrossCorrelation
 
 RATE = 30
-missed: list[str] = []
 
 
 def by_numpy(x: np.ndarray, y: np.ndarray) -> float:
@@ -35,12 +34,6 @@ def by_numpy(x: np.ndarray, y: np.ndarray) -> float:
 def by_kinesics(x: np.ndarray, y: np.ndarray) -> float:
     measure = WindowedCrossCorrelation(RATE)
     return measure(measure.prepare(x), measure.prepare(y)).value
-
-
-def target(name: str, met: bool) -> str:
-    if not met:
-        missed.append(name)
-    return f"{name}: {'met' if met else 'MISSED'}"
 
 
 def kernel() -> Iterator[tuple[object, ...]]:

@@ -26,7 +26,11 @@ def dyad(a, b, rate=25, name="r", **rest):
 
 
 def synchrony(recordings, **config):
-    return kinesics.analyze(recordings, config=config, jobs=1).tables["synchrony"]
+    return kinesics.analyze(recordings, only="synchrony", config=config).tables["synchrony"]
+
+
+def leadership(recordings, **config):
+    return kinesics.analyze(recordings, only="leadership", config=config).tables["leadership"]
 
 
 def read(inputs, **settings):

@@ -23,6 +23,12 @@ def test_smiles_are_above_chance(calls):
     assert any(line.startswith("Smile (AU12) synchrony is above chance") for line in calls.findings)
 
 
+def test_smiles_are_coupled_in_at_least_16_of_the_true_pairs(calls):
+    smiles = calls.tables["leadership"].query("method == 'default' and channel == 'AU12'")
+    assert len(smiles) == 60
+    assert (smiles["verdict"] != "none").sum() >= 16
+
+
 @pytest.mark.parametrize("chance", ["auto", "shifts"])
 def test_about_one_stranger_pair_in_twenty_is_significant(data, tmp_path, chance):
     study, p = pd.read_csv(data / "video-calls/study.csv"), []
@@ -32,7 +38,9 @@ def test_about_one_stranger_pair_in_twenty_is_significant(data, tmp_path, chance
         study["group"] = (number + turn * (study["role"] == "B")) % 20
         study["recording"] = study["group"].astype(str) + study["condition"]
         study.to_csv(tmp_path / "study.csv", index=False)
-        results = kinesics.analyze(tmp_path, config={"synchrony": {"chance": chance}})
+        results = kinesics.analyze(
+            tmp_path, only="synchrony", config={"synchrony": {"chance": chance}}
+        )
         p.extend(results.tables["synchrony"]["p"])
     assert 0.025 < np.mean(np.array(p) <= 0.05) < 0.075
 

@@ -47,7 +47,9 @@ def test_the_demo_shows_the_truth_beside_what_was_found(demo):
 def test_a_browser_draws_every_plot_without_complaint(demo):
     page, complaints = in_browser(demo)
     assert not complaints
-    assert len(re.findall(r'<div class="plot js-plotly-plot"', page)) == 3
+    assert (
+        len(re.findall(r'<div class="plot js-plotly-plot"', page)) == page.count("<figure id") >= 6
+    )
     assert "interviewer first" in words(page)
 
 
@@ -64,7 +66,8 @@ def test_names_stay_text(tmp_path):
 def test_noise_gets_a_plain_null_result(tmp_path):
     study = kinesics.simulate("independent", tmp_path, duration_s=90, rate=10)
     findings = kinesics.analyze(study).findings
-    assert sum("is not above chance" in line for line in findings) == len(findings) == 3
+    assert sum("is not above chance" in line for line in findings) == 3
+    assert all("is not above chance" in line or "no evidence" in line for line in findings)
 
 
 def test_one_person_gets_a_report_that_says_what_is_missing(tmp_path):

@@ -56,7 +56,7 @@ def analyze(
     inputs
         A study.csv, a folder of earlier results, or the videos and tables of one recording.
     only
-        The analyses to run, separated by commas: synchrony.
+        The analyses to run, separated by commas: synchrony, leadership, conditions.
     channels
         The channels to analyse, such as AU12,motion. Default: all that two people have.
     rate

@@ -61,6 +61,7 @@ def assemble(
     values = np.full((len(people), len(names), times.size), np.nan, np.float32)
     vectors: dict[str, Floats] = {}
     sources: dict[str, dict[str, Source]] = defaultdict(dict)
+    files: dict[tuple[str, int], int] = {}
     for part in parts:
         track, who = part.track, people.index(part.person)
         during = slice(*np.searchsorted(times, np.array(part.span) - SAME_TIME / rate))
@@ -75,7 +76,8 @@ def assemble(
                     f"{name!r}. Give each person their own name, and each channel one source."
                 )
             np.copyto(target, signal, where=~np.isnan(signal))
-            sources[part.person][channel] = source
+            file = files.setdefault((part.file, source.file), len(files) + 1)
+            sources[part.person][channel] = replace(source, file=file)
         for key, samples in track.vectors.items():
             if key not in vectors:
                 vectors[key] = np.full((len(people), times.size, samples.shape[1]), np.nan, "f4")

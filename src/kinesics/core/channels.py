@@ -34,6 +34,23 @@ EXPRESSIONS = (
     "fearful",
     "contemptuous",
 )
+COMPOSITES = {
+    name: tuple(f"AU{number:02d}" for number in numbers)
+    for name, numbers in {
+        "happiness": (6, 12),
+        "surprise_upper": (1, 2, 5),
+        "surprise_lower": (26,),
+        "disgust_lower": (9, 10, 25),
+        "fear_upper": (1, 2, 4, 5),
+        "fear_lower": (20, 25),
+        "sadness_upper": (1, 4),
+        "sadness_lower": (15, 17),
+        "anger_upper": (4, 5, 7),
+        "anger_lower": (17, 23, 24),
+    }.items()
+}
+"""Upper- and lower-face expressions and their action units: Table 2 of "Causal Inference in
+Nonverbal Dyadic Communication with Relevant Interval Selection and Granger Causality"."""
 _PLACE = ("face_x", "face_y", "face_size")
 _UNITS = {
     **dict.fromkeys([*EXPRESSIONS, "speaking", "confidence"], "probability"),
@@ -67,6 +84,11 @@ def unit(channel: str) -> str:
     return "probability" if ":" in channel else _UNITS.get(channel, "")
 
 
+def is_ours(channel: str) -> bool:
+    """False for a name that a user has made up."""
+    return bool(unit(channel)) or channel in COMPOSITES
+
+
 def label(channel: str) -> str:
     """The channel in words, such as "smile (AU12)"."""
     match = _ACTION_UNIT.fullmatch(channel.lower())
@@ -74,9 +96,18 @@ def label(channel: str) -> str:
         return f"{_ACTION_UNITS[int(match[1])]} ({channel})"
     if channel in EXPRESSIONS:
         return f"{channel} expression"
+    if channel in COMPOSITES:
+        emotion, _, half = channel.partition("_")
+        return f"{half}-face {emotion}" if half else emotion
     if channel == "motion":
         return "body motion"
     return channel.replace("_", " ") if channel in _UNITS else channel
+
+
+def moves_with_speech(channel: str) -> bool:
+    """Whether a channel is about the mouth, wholly or in part."""
+    matches = (_ACTION_UNIT.fullmatch(name.lower()) for name in COMPOSITES.get(channel, [channel]))
+    return channel in EXPRESSIONS or any(match and 10 <= int(match[1]) <= 28 for match in matches)
 
 
 def is_analysed_by_default(channel: str, present: Collection[str]) -> bool:

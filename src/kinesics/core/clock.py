@@ -74,3 +74,12 @@ class Resampler:
         result[between] += (weight[between] * step.T).T
         result[self._gaps] = np.nan
         return result
+
+
+def at_rate(signal: Floats, rate: float, new_rate: float) -> Floats:
+    """A regular signal at another rate, over the same time and with the same gaps."""
+    if rate == new_rate:
+        return signal
+    timing = Timing.regular(np.arange(signal.size) / rate, rate)
+    times = np.arange(round(signal.size * new_rate / rate)) / new_rate
+    return Resampler(timing, times)(signal)

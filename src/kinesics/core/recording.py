@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ import pandas as pd
 
 from kinesics.core import limits
 from kinesics.core.arrays import Floats
+from kinesics.core.channels import COMPOSITES
 from kinesics.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
 class Source:
     """Where one person's channel came from. Text is empty where the file does not say.
 
-    A channel that is not `validated` is analysed only when it is asked for by name.
+    A channel that is not `validated` is analysed only when it is asked for by name. `file` numbers
+    the recording's files from 1, and is 0 where that is not known.
     """
 
     tracker: str = ""
@@ -30,6 +32,7 @@ class Source:
     unit: str = ""
     native_rate: float | None = None
     validated: bool = True
+    file: int = 0
 
 
 @dataclass(frozen=True)
@@ -136,15 +139,31 @@ class Recording:
                 found[name][:, self.people.index(target)] = self.values[:, index]
         return found
 
+    @cached_property
+    def composites(self) -> dict[str, tuple[str, ...]]:
+        """The upper- and lower-face expressions whose action units are all here."""
+        here = set(self.channels)
+        return {n: units for n, units in COMPOSITES.items() if here >= set(units) and n not in here}
+
     def signal(self, person: str, channel: str) -> Floats:
-        """One person's channel over time."""
+        """One person's channel over time. One of `composites` is the mean of its action units."""
+        if channel in self.composites:
+            return self.units(person, channel).mean(axis=0)
         for name, names in ((person, self.people), (channel, self.channels)):
             if name not in names:
                 raise InputError(f"Recording {self.name!r} has no {name!r}. Choose from {names}.")
         return self.values[self.people.index(person), self.channels.index(channel)]
 
+    def units(self, person: str, channel: str) -> Floats:
+        """The action units of one of `composites`, or any other channel alone, by (unit, time)."""
+        names = self.composites.get(channel, [channel])
+        return np.array([self.signal(person, name) for name in names])
+
     def source(self, person: str, channel: str) -> Source:
         """Where one person's channel came from."""
+        if channel in self.composites:
+            own = [self.source(person, name) for name in self.composites[channel]]
+            return replace(own[0], validated=all(source.validated for source in own))
         return self.sources.get(person, {}).get(channel, Source())
 
     def to_frame(self) -> pd.DataFrame:

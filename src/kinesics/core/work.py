@@ -6,6 +6,7 @@ from concurrent.futures import CancelledError
 from typing import TypeVar
 
 import joblib
+import threadpoolctl
 
 from kinesics.core.errors import InputError
 
@@ -56,9 +57,11 @@ class Workers:
 
         parallel, results = joblib.Parallel(jobs, backend="threading", return_as="generator"), []
         try:
-            for result in parallel(joblib.delayed(run)(item) for item in items):
-                results.append(result)
-                self.progress(task, len(results) / len(items))
+            # The matrices here are small, and BLAS's own threads would only spin beside ours.
+            with threadpoolctl.threadpool_limits(1, "blas"):
+                for result in parallel(joblib.delayed(run)(item) for item in items):
+                    results.append(result)
+                    self.progress(task, len(results) / len(items))
         except BaseException:
             # Python aborts if it exits while a thread is inside a network, so wait for them all.
             self._stopped.set()

@@ -10,6 +10,7 @@ from kinesics.core.options import Config, ExpressionModel, Options, resolve_opti
 from kinesics.core.results import Results
 from kinesics.core.work import Progress, Workers, no_progress
 from kinesics.pipeline import store
+from kinesics.pipeline.analyses import run_analyses
 from kinesics.pipeline.dictionary import with_dictionary
 from kinesics.pipeline.inputs import AnyPath, Inputs, Study, is_video, plan_study
 from kinesics.pipeline.overlays import overlays
@@ -18,7 +19,6 @@ from kinesics.pipeline.reading import Read, read_recordings
 from kinesics.pipeline.simulated import write_study
 from kinesics.report import findings, render_report
 from kinesics.simulation import Design, Kind, simulate_dyads
-from kinesics.synchrony import measure_synchrony
 
 
 def analyze(
@@ -202,20 +202,20 @@ def _analyze(
 ) -> Results:
     study, workers = plan_study(inputs, options), Workers(options.jobs, progress)
     read = _read(study, out, options, workers)
-    synchrony = measure_synchrony(list(read.recordings.values()), options, workers)
+    found = run_analyses(list(read.recordings.values()), options, workers)
     tables = {
         "quality": quality_table(read.recordings, read.failures),
         "clocks": clocks_table([plan for plan in study.plans if plan.name in read.recordings]),
-        "synchrony": synchrony.pairs,
-        "synchrony_study": synchrony.study,
+        **{name: table for each in found.values() for name, table in each.tables.items()},
     } | ({} if truth is None else {"truth": truth})
     run = store.describe_run("analyze", study, options, read.failures)
-    run["synchrony_used"] = synchrony.used.model_dump()
-    run["findings"] = [finding.text for finding in findings(synchrony, options)]
+    if "synchrony" in found:
+        run["synchrony_used"] = found["synchrony"].used.model_dump()
+    run["findings"] = [finding.text for finding in findings(found, options)]
     results = Results(read.recordings, with_dictionary(tables), run)
     if out is None:
         return results
-    report = render_report(results, synchrony, options)
+    report = render_report(results, found, options)
     return store.save(results, Path(out), report, overlays(read, options, workers))
 
 

@@ -1,6 +1,5 @@
 """The report: findings in sentences, and plots. It only shows what the analyses found."""
 
-from kinesics.report.page import render_report
-from kinesics.report.sentences import findings
+from kinesics.report.page import findings, render_report
 
 __all__ = ["findings", "render_report"]

@@ -1,13 +1,14 @@
 """For a simulated study: what was planted, beside what was found."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from kinesics.simulation.dyads import ROLES
 from kinesics.stats.fdr import ALPHA
 from kinesics.stats.study import is_above_chance
-from kinesics.synchrony import Synchrony
 
 
 class Comparison(NamedTuple):
@@ -20,10 +21,13 @@ class Comparison(NamedTuple):
     found_lag_s: float
     pairs_found: int
     pairs: int
+    planted_leader: str
+    found_leader: str
 
 
-def compare_with_truth(truth: pd.DataFrame, synchrony: Synchrony) -> list[Comparison]:
+def compare_with_truth(truth: pd.DataFrame, analyses: Mapping[str, Any]) -> list[Comparison]:
     """The lag found is where the pairs match best, averaged over all their windows."""
+    synchrony, roles = analyses["synchrony"], analyses["leadership"].study.set_index("channel")
     above, comparisons = is_above_chance(synchrony.study.set_index("channel")), []
     for channel, planted in truth.groupby("channel", sort=False):
         found = bool(above[channel])
@@ -38,6 +42,8 @@ def compare_with_truth(truth: pd.DataFrame, synchrony: Synchrony) -> list[Compar
             found_lag_s=maps[0].lags_s[profile.argmax()] if found else np.nan,
             pairs_found=int((q <= ALPHA).sum()),
             pairs=len(q),
+            planted_leader=ROLES.get(planted["leader"].iloc[0], ""),
+            found_leader=roles["leader"][channel],
         )
         comparisons.append(comparison)
     return comparisons

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable
 
+from kinesics.core import channels
+
 
 def decimal(value: float, places: int = 2) -> str:
     """`.26`, with no leading zero, and a dash where there is no value."""
@@ -30,6 +32,16 @@ def listing(items: Iterable[str], last: str = "and") -> str:
     """`a, b and c`."""
     *most, final = items
     return f"{', '.join(most)} {last} {final}" if most else final
+
+
+def capitalised_label(channel: str) -> str:
+    """A channel in words, to start a sentence. A user's own name keeps its spelling."""
+    label = channels.label(channel)
+    return (
+        label
+        if label == channel and not channels.is_ours(channel)
+        else label[0].upper() + label[1:]
+    )
 
 
 def pair_name(person_a: str, person_b: str, role_a: str, role_b: str) -> tuple[str, str]:

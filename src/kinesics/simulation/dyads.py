@@ -12,7 +12,7 @@ from kinesics.simulation.signals import drop_outs, random_bursts, render, respon
 
 Kind = Literal["mimicry", "independent", "stimulus"]
 _PEOPLE = ("A", "B")
-_ROLES = {"A": "interviewer", "B": "guest"}
+ROLES = {"A": "interviewer", "B": "guest"}
 # Seconds between bursts, the share of the design's strength, and the scale of the values.
 _CHANNELS = {"AU12": (6.0, 1.0, 1.0), "motion": (4.0, 0.8, 0.05), "AU04": (9.0, 0.0, 1.0)}
 
@@ -54,7 +54,7 @@ def simulate_dyads(design: Design) -> tuple[list[Recording], pd.DataFrame]:
         for person in values:
             person[:, drop_outs(rng, times, design.gaps)] = np.nan
         recordings.append(
-            Recording(values, design.rate, _PEOPLE, tuple(_CHANNELS), name, roles=_ROLES)
+            Recording(values, design.rate, _PEOPLE, tuple(_CHANNELS), name, roles=ROLES)
         )
     columns = ["recording", "person_a", "person_b", "channel", "coupled", "leader", "lag_s"]
     return recordings, pd.DataFrame(truth, columns=columns)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kinesics.core.arrays import Floats
+from kinesics.core.pairs import Pair
 from kinesics.stats.chance import Chance
 
 FEWEST_GROUPS = 8
@@ -44,6 +45,18 @@ def form_panels(groups: Sequence[str], lengths: Sequence[float]) -> list[Panel]:
             wanted = max(_LARGEST_PANEL // 2 - len(part), 0)
             panels.append(Panel(part.tolist(), resting[:wanted]))
     return panels
+
+
+def panels_of(pairs: Sequence[Pair]) -> list[tuple[list[Pair], list[Pair]]]:
+    """The tested and the borrowed pairs of each panel. Strangers are always of one kind."""
+    by_kind = defaultdict(list)
+    for pair in pairs:
+        by_kind[pair.kind].append(pair)
+    return [
+        ([alike[i] for i in panel.tested], [alike[i] for i in panel.borrowed])
+        for alike in by_kind.values()
+        for panel in form_panels([p.recording.group for p in alike], [p.seconds for p in alike])
+    ]
 
 
 def against_strangers(values: Floats, weights: Floats) -> list[Chance | None]:

@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 
 from kinesics.core.options import Options, SynchronyOptions
+from kinesics.core.pairs import CONTEXT, KEYS, Pair, pairs_of
 from kinesics.core.recording import Recording
+from kinesics.core.tables import tidy
 from kinesics.core.work import Workers
 from kinesics.stats.fdr import q_values
 from kinesics.stats.study import over_groups
 from kinesics.synchrony.levels import chance_levels
-from kinesics.synchrony.pairs import Pair, pairs_of
 from kinesics.synchrony.wcc import MIN_PRESENT, LagMap, WindowedCrossCorrelation, shrunk_to_fit
 
-KEYS = ["recording", "person_a", "person_b", "channel"]
 _STATISTICS = ["value", "chance", "z", "p", "q"]
-_CONTEXT = ["group", "condition", "role_a", "role_b", "chance_from", "draws", "seconds"]
+_CONTEXT = [*CONTEXT, "chance_from", "draws", "seconds"]
 _STUDY_TEST = ["value", "chance", "difference", "low", "high", "d", "t", "p", "q"]
 _LAG_MAP_SIZE = (120, 61)
 
@@ -36,6 +36,10 @@ class Synchrony:
     study: pd.DataFrame
     used: SynchronyOptions
     lag_maps: dict[tuple[str, str, str, str], LagMap]
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"synchrony": self.pairs, "synchrony_study": self.study}
 
 
 class _Measured(NamedTuple):
@@ -64,7 +68,7 @@ def measure_synchrony(
 
     rows, lag_maps = [], {}
     for pair, found in zip(pairs, measured, strict=True):
-        row = _describe(pair) | {"note": found.note, "chance_from": ""}
+        row = pair.describe() | {"measure": WindowedCrossCorrelation.name, "note": found.note}
         if (chance := chances.get(pair)) and found.lag_map:
             row |= {"value": found.value, "seconds": found.seconds, "chance": chance.level}
             row |= {"z": chance.z, "p": chance.p, "chance_from": chance.kind, "draws": chance.draws}
@@ -74,8 +78,7 @@ def measure_synchrony(
         elif not found.note:
             row["note"] = "No chance level: too little varying data is left once time is shifted."
         rows.append(row)
-    table = pd.DataFrame(rows, columns=[*KEYS, "measure", *_STATISTICS, "note", *_CONTEXT])
-    table = table.astype(dict.fromkeys([*_STATISTICS, "seconds"], float) | {"draws": "Int64"})
+    table = tidy(rows, [*KEYS, "measure", *_STATISTICS, "note", *_CONTEXT])
     table["q"] = q_values(table["p"].to_numpy())
     return Synchrony(table, _study_tests(table), used, lag_maps)
 
@@ -92,18 +95,8 @@ def _fitting_windows(pairs: Sequence[Pair], asked: SynchronyOptions) -> Synchron
 def _measure(pair: Pair, options: SynchronyOptions, mix_trackers: bool) -> _Measured:
     recording = pair.recording
     measure = WindowedCrossCorrelation(recording.rate, options)
-    trackers = sorted({recording.source(name, pair.channel).tracker for name in pair.people} - {""})
-    if len(trackers) > 1 and not mix_trackers:
-        return _Measured(
-            f"Measured by different trackers ({' and '.join(trackers)}). "
-            "Set mix_trackers = true to compare them."
-        )
-    for name in pair.people:
-        signal = pair.signal(name)
-        if np.isnan(signal).all():
-            return _Measured(f"No data for {name} on this channel.")
-        if np.nanmin(signal) == np.nanmax(signal):
-            return _Measured(f"The channel never changes for {name}.")
+    if obstacle := pair.obstacle(mix_trackers):
+        return _Measured(obstacle)
     if pair.frames < measure.frames_needed:
         return _Measured(
             f"Too short for the window: the two share {pair.seconds:.1f} s, and a window with "
@@ -118,18 +111,6 @@ def _measure(pair: Pair, options: SynchronyOptions, mix_trackers: bool) -> _Meas
     lag_map = measure.lag_map(a, b).coarser(*_LAG_MAP_SIZE)
     lag_map = replace(lag_map, times_s=lag_map.times_s + recording.start_s)
     return _Measured("", value, seconds, lag_map)
-
-
-def _describe(pair: Pair) -> dict[str, object]:
-    recording = pair.recording
-    role_a, role_b = (recording.roles.get(name, "") for name in pair.people)
-    return dict(zip(KEYS, pair.key, strict=True)) | {
-        "measure": WindowedCrossCorrelation.name,
-        "group": recording.group,
-        "condition": recording.condition,
-        "role_a": role_a,
-        "role_b": role_b,
-    }
 
 
 def _study_tests(table: pd.DataFrame) -> pd.DataFrame:

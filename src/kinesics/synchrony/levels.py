@@ -1,21 +1,19 @@
 """Each pair's chance level: from strangers where the study has enough, else from shifts."""
 
 import itertools
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 
 from kinesics.core.arrays import Floats
-from kinesics.core.clock import Resampler
+from kinesics.core.clock import at_rate
 from kinesics.core.options import SynchronyOptions
-from kinesics.core.track import Timing
+from kinesics.core.pairs import Pair
 from kinesics.core.work import Workers
 from kinesics.stats.chance import Chance
 from kinesics.stats.shifts import against_shifts, draw_shifts
-from kinesics.stats.strangers import against_strangers, form_panels
-from kinesics.synchrony.pairs import Pair
+from kinesics.stats.strangers import against_strangers, panels_of
 from kinesics.synchrony.wcc import WindowedCrossCorrelation
 
 
@@ -25,23 +23,12 @@ def chance_levels(
     """Compare pairs that have a value with chance. None where neither kind can be had."""
     chances: dict[Pair, Chance | None] = dict.fromkeys(pairs)
     if options.chance == "auto":
-        panels = _panels(pairs)
+        panels = panels_of(pairs)
         for found in workers.map("Strangers", lambda p: _from_strangers(*p, options), panels):
             chances.update(found)
     rest = [pair for pair, chance in chances.items() if chance is None]
     shifted = workers.map("Shifted time", lambda pair: _from_shifts(pair, options, seed), rest)
     return chances | dict(zip(rest, shifted, strict=True))
-
-
-def _panels(pairs: Sequence[Pair]) -> list[tuple[list[Pair], list[Pair]]]:
-    by_kind = defaultdict(list)
-    for pair in pairs:
-        by_kind[pair.kind].append(pair)
-    return [
-        ([alike[i] for i in panel.tested], [alike[i] for i in panel.borrowed])
-        for alike in by_kind.values()
-        for panel in form_panels([p.recording.group for p in alike], [p.seconds for p in alike])
-    ]
 
 
 def _from_strangers(
@@ -55,21 +42,13 @@ def _from_strangers(
     def person(index: int, side: int, rate: float) -> Floats:
         pair = panel[index]
         signal = measures[index].prepare(pair.signal(pair.by_role[side]))
-        return _at_rate(signal, pair.recording.rate, rate)
+        return at_rate(signal, pair.recording.rate, rate)
 
     values, seconds = np.empty((2, len(panel), len(panel)))
     for i, j in itertools.product(range(len(panel)), repeat=2):
         rate = measures[i].rate
         values[i, j], seconds[i, j] = measures[i](person(i, 0, rate), person(j, 1, rate))
     return dict(zip(tested, against_strangers(values, seconds), strict=False))
-
-
-def _at_rate(signal: Floats, rate: float, new_rate: float) -> Floats:
-    if rate == new_rate:
-        return signal
-    timing = Timing.regular(np.arange(signal.size) / rate, rate)
-    times = np.arange(round(signal.size * new_rate / rate)) / new_rate
-    return Resampler(timing, times)(signal)
 
 
 def _from_shifts(pair: Pair, options: SynchronyOptions, seed: int) -> Chance | None:

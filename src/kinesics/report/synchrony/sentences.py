@@ -1,12 +1,13 @@
-"""Data quality and findings in plain sentences. Every headline rests on q, never on p."""
+"""Findings about synchrony in plain sentences. Every headline rests on q, never on p."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import pandas as pd
 
 from kinesics.core import channels
 from kinesics.core.options import Options
-from kinesics.report.wording import count, decimal, listing, pair_name, q_is
+from kinesics.report.section import Finding
+from kinesics.report.wording import capitalised_label, count, decimal, listing, pair_name, q_is
 from kinesics.stats import strangers, study
 from kinesics.stats.fdr import ALPHA
 from kinesics.stats.study import is_above_chance
@@ -14,13 +15,6 @@ from kinesics.synchrony import Synchrony
 
 _NAMED_PAIRS = 5
 _NAMED_NULLS = 4
-
-
-class Finding(NamedTuple):
-    """One sentence or two: an effect, the lack of one, or a limit on what they mean."""
-
-    kind: Literal["effect", "null", "caution"]
-    text: str
 
 
 def findings(synchrony: Synchrony, options: Options) -> list[Finding]:
@@ -38,33 +32,6 @@ def findings(synchrony: Synchrony, options: Options) -> list[Finding]:
     found += _pair_findings(tested[~tested["channel"].isin(over_groups["channel"])])
     found.sort(key=lambda finding: finding.kind != "effect")
     return found + [Finding("caution", text) for text in _cautions(synchrony, options)]
-
-
-def data_summary(quality: pd.DataFrame) -> list[str]:
-    """What went in, and what was left out."""
-    people = quality.dropna(subset="coverage")
-    lengths = people.groupby("recording")["duration_s"].first()
-    shortest, longest = _length(lengths.min()), _length(lengths.max())
-    heads = len(people.drop_duplicates(["group", "person"]))
-    groups = people["group"].nunique()
-    worst = people.loc[people["coverage"].idxmin()]
-    sentences = [
-        f"{count(len(lengths), 'recording')} of {count(heads, 'person', 'people')}"
-        + (f" in {count(groups, 'group')}" if len(lengths) > 1 else "")
-        + f", {shortest if shortest == longest else f'{shortest} to {longest}'} long.",
-        "Everyone has data throughout."
-        if worst["coverage"] >= 0.9995
-        else f"People have data for {people['coverage'].mean():.1%} of the time on average. The "
-        f"lowest is {worst['coverage']:.1%}, for {worst['person']} in {worst['recording']}. "
-        "Gaps are never filled.",
-    ]
-    if failed := len(quality) - len(people):
-        sentences.append(f"{count(failed, 'recording')} could not be read; see below.")
-    return sentences
-
-
-def _length(seconds: float) -> str:
-    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.1f} minutes"
 
 
 def _study_findings(tests: pd.DataFrame, pairs: pd.DataFrame) -> list[Finding]:
@@ -88,8 +55,7 @@ def _study_findings(tests: pd.DataFrame, pairs: pd.DataFrame) -> list[Finding]:
 
 
 def _subject(channel: str) -> str:
-    label = channels.label(channel)
-    return f"{label if label == channel else label[0].upper() + label[1:]} synchrony"
+    return f"{capitalised_label(channel)} synchrony"
 
 
 def _comparison(test: Any) -> str:

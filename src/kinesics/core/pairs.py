@@ -12,6 +12,10 @@ from kinesics.core.arrays import Floats
 from kinesics.core.errors import InputError
 from kinesics.core.recording import Recording
 
+KEYS = ["recording", "person_a", "person_b", "channel"]
+CONTEXT = ["group", "condition", "role_a", "role_b"]
+_ALL_COMPOSITES = "expressions"
+
 
 @dataclass(frozen=True, eq=False)
 class Pair:
@@ -56,6 +60,31 @@ class Pair:
     def signal(self, person: str) -> Floats:
         return self.recording.signal(person, self.channel)
 
+    def units(self, person: str) -> Floats:
+        """The channel's action units during the shared time, by (unit, time)."""
+        return self.recording.units(person, self.channel)[:, self.shared]
+
+    def describe(self) -> dict[str, object]:
+        """The pair's `KEYS` and `CONTEXT`, to start its row in a table."""
+        context = self.recording.group, self.recording.condition, *map(self._role, self.people)
+        return dict(zip(KEYS + CONTEXT, self.key + context, strict=True))
+
+    def obstacle(self, mix_trackers: bool) -> str:
+        """Why no analysis can compare these two signals, or "" if they can be."""
+        trackers = {self.recording.source(name, self.channel).tracker for name in self.people}
+        if len(trackers := trackers - {""}) > 1 and not mix_trackers:
+            return (
+                f"Measured by different trackers ({' and '.join(sorted(trackers))}). "
+                "Set mix_trackers = true to compare them."
+            )
+        for name in self.people:
+            signal = self.signal(name)
+            if np.isnan(signal).all():
+                return f"No data for {name} on this channel."
+            if np.nanmin(signal) == np.nanmax(signal):
+                return f"The channel never changes for {name}."
+        return "" if self.frames else "The two never have data at the same time."
+
     def _role(self, person: str) -> str:
         return self.recording.roles.get(person, "")
 
@@ -66,7 +95,7 @@ def pairs_of(recordings: Sequence[Recording], wanted: Sequence[str]) -> Iterator
     for recording in recordings:
         present = recording.channels
         if chosen:
-            names = [name for name in chosen if name in present]
+            names = [name for name in chosen if name in present or name in recording.composites]
         else:
             names = [
                 name
@@ -78,11 +107,16 @@ def pairs_of(recordings: Sequence[Recording], wanted: Sequence[str]) -> Iterator
 
 
 def choose_channels(recordings: Sequence[Recording], wanted: Sequence[str]) -> list[str]:
-    """The study's spelling of each `wanted` channel."""
-    known = {name.casefold(): name for recording in recordings for name in recording.channels}
+    """The study's spelling of each `wanted` channel. "expressions" stands for all composites."""
+    composites = [name for recording in recordings for name in recording.composites]
+    own = [name for recording in recordings for name in recording.channels]
+    known = {name.casefold(): name for name in own + composites}
     chosen = []
     for name in wanted:
         key = channels.canonical(name).casefold()
+        if key == _ALL_COMPOSITES and key not in known and composites:
+            chosen += composites
+            continue
         if key not in known:
             raise InputError(
                 f"No recording has a channel {name!r}. Choose from {', '.join(known.values())}."

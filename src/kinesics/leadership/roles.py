@@ -1,0 +1,71 @@
+"""Over a whole study: are pairs coupled, and does one role tend to lead?"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kinesics.core.tables import tidy
+from kinesics.stats.fdr import ALPHA, q_values
+from kinesics.stats.study import mean_test
+
+_COLUMNS = (
+    "channel role_a role_b groups pairs coupled_pairs a_leads b_leads z z_strangers "
+    "p_coupled q_coupled leader lead low high lag_s p_leads q_leads note"
+)
+
+
+def in_role_order(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Each row turned, if need be, so that its two roles are in alphabetical order."""
+    turned = pairs["role_a"] > pairs["role_b"]
+    opposites = {"lead": -pairs["lead"], "lag_s": -pairs["lag_s"]}
+    opposites |= {"lag_low_s": -pairs["lag_high_s"], "lag_high_s": -pairs["lag_low_s"]}
+    for name in ("person", "role"):
+        opposites |= {f"{name}_a": pairs[f"{name}_b"], f"{name}_b": pairs[f"{name}_a"]}
+    return pairs.assign(**{name: pairs[name].mask(turned, new) for name, new in opposites.items()})
+
+
+def by_role(pairs: pd.DataFrame) -> pd.DataFrame:
+    """The default's tested rows in role order. Without different roles, `lead` is NaN."""
+    rows = in_role_order(pairs[pairs["method"] == "default"].dropna(subset="p_coupled"))
+    return rows.assign(lead=rows["lead"].mask(rows["role_a"] == rows["role_b"]))
+
+
+def study_tests(pairs: pd.DataFrame) -> pd.DataFrame:
+    """A row for each channel and pair of roles. Each group counts once in its t-tests."""
+    keys = ["channel", "role_a", "role_b"]
+    rows = [
+        dict(zip(keys, key, strict=True)) | _test(own)
+        for key, own in by_role(pairs).groupby(keys, sort=False)
+    ]
+    study = tidy(rows, _COLUMNS.split())
+    study["q_coupled"] = q_values(study["p_coupled"].to_numpy())
+    study["q_leads"] = q_values(study["p_leads"].to_numpy())
+    study["leader"] = study["leader"].where(
+        study[["q_coupled", "q_leads"]].le(ALPHA).all(axis=1), ""
+    )
+    return study
+
+
+def _test(rows: pd.DataFrame) -> dict[str, Any]:
+    means = rows.groupby("group")[["z", "z_strangers", "lead"]].mean()
+    coupling = mean_test((means["z"] - means["z_strangers"].fillna(0)).to_numpy())
+    found = {
+        "groups": len(means),
+        "pairs": len(rows),
+        "coupled_pairs": rows["verdict"].ne("none").sum(),
+        **means[["z", "z_strangers"]].mean(),
+        "p_coupled": coupling.p / 2 if coupling.t > 0 else 1 - coupling.p / 2,
+        "note": coupling.note,
+    }
+    if means["lead"].isna().all():
+        return found | {"note": coupling.note or "Give the two different roles to test who leads."}
+    lead, first = mean_test(means["lead"].to_numpy()), rows.iloc[0]
+    lags = rows["lag_s"].dropna()
+    return found | {
+        "a_leads": rows["leader"].eq(rows["person_a"]).sum(),
+        "b_leads": rows["leader"].eq(rows["person_b"]).sum(),
+        "leader": first["role_a" if lead.mean > 0 else "role_b"],
+        **{"lead": lead.mean, "low": lead.low, "high": lead.high, "p_leads": lead.p},
+        "lag_s": lags.median() if len(lags) else np.nan,
+    }

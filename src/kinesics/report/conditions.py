@@ -1,0 +1,101 @@
+"""The report's section on conditions, roles and expressions."""
+
+from typing import Any
+
+import pandas as pd
+
+from kinesics.conditions import Conditions
+from kinesics.core import channels
+from kinesics.core.options import Options
+from kinesics.core.results import Results
+from kinesics.report.figures import BLUE, Figure, axes, numbers, plain
+from kinesics.report.section import TABLE_ROWS, Contents, Finding, Section
+from kinesics.report.wording import count, decimal, q_is
+from kinesics.stats.fdr import ALPHA
+
+_NAMED = 6
+_KEYS = ["outcome", "channel", "by", "within"]
+
+
+def _subject(row: Any) -> str:
+    label = channels.label(row.channel)
+    return {
+        "expression": f"time showing {label}",
+        "coupling": f"coupling in {label}",
+        "lead": f"lead in {label} ({row.within})",
+    }.get(row.outcome, f"synchrony above chance in {label} ({row.outcome})")
+
+
+def _findings(conditions: Conditions, options: Options) -> list[Finding]:
+    found = []
+    for by, tests in conditions.tests.groupby("by", sort=False):
+        tested = tests.dropna(subset="q").sort_values("p", kind="stable")
+        differ = tested[tested["q"] <= ALPHA]
+        found += [Finding("effect", _difference(row)) for row in differ.head(_NAMED).itertuples()]
+        if len(differ) > _NAMED:
+            more = count(len(differ) - _NAMED, "more difference")
+            found.append(Finding("effect", f"The table of comparisons marks {more} between {by}s."))
+        if rest := len(tested) - len(differ):
+            which = "any other difference" if len(differ) else "a difference"
+            text = f"There is no evidence of {which} between {by}s ({count(rest, 'comparison')})."
+            found.append(Finding("null", text))
+        if tested.empty and by == "condition":
+            text = f"The conditions could not be compared. {tests['note'].iloc[0]}"
+            found.append(Finding("caution", text))
+    if "conditions" in options.only and conditions.tests.empty:
+        text = "There is nothing to compare. Give the study a 'condition' or 'role' column."
+        found.append(Finding("caution", text))
+    return found
+
+
+def _difference(row: Any) -> str:
+    side = 1 if row.effect > 0 else -1
+    (high, high_median), (low, low_median) = [
+        (row.level_a, row.median_a),
+        (row.level_b, row.median_b),
+    ][::side]
+    ends = sorted([side * row.low, side * row.high])
+    word, subject = "in" if row.by == "condition" else "for", _subject(row)
+    return (
+        f"{subject[0].upper()}{subject[1:]} is higher {word} {high} than {word} {low}: median "
+        f"{decimal(high_median, 3)} against {decimal(low_median, 3)} (difference "
+        f"{decimal(side * row.difference, 3)}, 95% CI {decimal(ends[0], 3)} to "
+        f"{decimal(ends[1], 3)}, rank-biserial r = {decimal(abs(row.effect))}, {q_is(row.q)})."
+    )
+
+
+def _contents(conditions: Conditions, results: Results) -> Contents:
+    tested = conditions.tests.dropna(subset="q").sort_values("p", kind="stable")
+    by_key = conditions.values.groupby(_KEYS)
+    figures = [
+        {
+            "menus": [row.by, _subject(row)],
+            "figure": _levels(by_key.get_group(tuple(row[1:5])), _subject(row)),
+        }
+        for row in tested.drop_duplicates(_KEYS).itertuples()
+    ]
+    shown = conditions.expressions.groupby("channel", sort=False)[["share", "per_minute"]].mean()
+    values = {
+        "rows": [(_subject(row), row) for row in tested.head(TABLE_ROWS).itertuples()],
+        "count": len(tested),
+        "expressions": [(row, channels.COMPOSITES[row.Index]) for row in shown.itertuples()],
+    }
+    return Contents(values, {"levels": figures})
+
+
+def _levels(values: pd.DataFrame, subject: str) -> Figure:
+    box = {
+        "type": "box",
+        "x": values["level"].map(plain).tolist(),
+        "y": numbers(values["value"]),
+        "text": values["group"].map(plain).tolist(),
+        **{"boxpoints": "all", "pointpos": 0, "jitter": 0.5, "hoveron": "points"},
+        **{"marker": {"color": BLUE, "size": 6}, "line": {"width": 1.2}},
+        "hovertemplate": "%{text}: %{y:.3f}<extra></extra>",
+    }
+    layout = axes("", plain(subject), height=380)
+    layout["xaxis"] |= {"type": "category"}
+    return {"data": [box], "layout": layout}
+
+
+SECTION = Section(_findings, _contents)

@@ -1,0 +1,58 @@
+"""What all figures share. They are the plain dictionaries that Plotly draws."""
+
+import html
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kinesics.core.arrays import Floats
+
+Figure = dict[str, Any]
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+BLUE, RED, GREEN, ORANGE = "#0072b2", "#d55e00", "#009e73", "#e69f00"
+SKY, PINK, GREY = "#56b4e9", "#cc79a7", "#8c8c8c"
+
+
+def axes(x_title: str, y_title: str, height: int) -> Figure:
+    axis = {"automargin": True, "zeroline": False}
+    return {
+        "height": height,
+        "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
+        "xaxis": axis | {"title": {"text": x_title, "standoff": 10}},
+        "yaxis": axis | {"title": {"text": y_title, "standoff": 10}},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        "font": {"family": "system-ui, sans-serif", "size": 13},
+    }
+
+
+def pair_names(pairs: pd.DataFrame) -> list[str]:
+    return [plain(f"{r.recording}: {r.person_a} and {r.person_b}") for r in pairs.itertuples()]
+
+
+def plain(name: str) -> str:
+    """Plotly reads tags in its labels, so users' names are escaped for it too."""
+    return html.escape(name, quote=False)
+
+
+def numbers(values: Floats | pd.Series, places: int = 4) -> list[float | None]:
+    rounded = np.asarray(values, np.float64).round(places).tolist()
+    return [None if math.isnan(value) else value for value in rounded]
+
+
+def reference(axis: str, at: float, colour: str = GREY) -> Figure:
+    """A dashed line across the plot, at a value of the "x" or "y" axis."""
+    other = "y" if axis == "x" else "x"
+    across = {f"{other}ref": "paper", f"{other}0": 0, f"{other}1": 1}
+    line = {"color": colour, "dash": "dash", "width": 1.5}
+    return {"type": "line", f"{axis}0": at, f"{axis}1": at, "line": line} | across
+
+
+def who_is_first(a: str, b: str) -> list[Figure]:
+    """Labels for the upper and lower half of a plot whose y axis is a lag or a lead."""
+    return [
+        {"text": f"{plain(name)} first", "xref": "paper", "yref": "paper", "x": 0.01, "y": y}
+        | {"showarrow": False, "bgcolor": "rgba(255,255,255,0.85)"}
+        for name, y in ((a, 0.98), (b, 0.02))
+    ]

@@ -1,0 +1,69 @@
+"""The report's section on synchrony."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from kinesics.core import channels
+from kinesics.core.results import Results
+from kinesics.report import wording
+from kinesics.report.section import TABLE_ROWS, Contents, Section
+from kinesics.report.synchrony import plots
+from kinesics.report.synchrony.sentences import findings
+from kinesics.stats.study import is_above_chance
+from kinesics.synchrony import Synchrony
+
+_LAG_MAP_CELLS = 2_500_000  # In all, which is about 12 MB. Large studies get coarser maps.
+
+
+def _contents(synchrony: Synchrony, results: Results) -> Contents:
+    tested, truth = synchrony.pairs.dropna(subset="q"), results.tables.get("truth")
+    values = {
+        "study": list(
+            synchrony.study.assign(above=is_above_chance).dropna(subset="q").itertuples()
+        ),
+        "rows": list(synchrony.pairs.sort_values("p", kind="stable").head(TABLE_ROWS).itertuples()),
+        "count": len(synchrony.pairs),
+        "kinds": set(tested["chance_from"]),
+        "used": synchrony.used,
+    }
+    return Contents(values, _figures(tested, synchrony, truth) if len(tested) else {})
+
+
+def _figures(
+    tested: pd.DataFrame, synchrony: Synchrony, truth: pd.DataFrame | None
+) -> dict[str, list[dict[str, Any]]]:
+    """For each place on the page, the figures that its menus choose between."""
+    planted = {} if truth is None else truth.groupby("channel")["lag_s"].max().to_dict()
+    side = math.isqrt(_LAG_MAP_CELLS // len(tested))
+    lag_maps = []
+    for row in tested.itertuples():
+        lag_map = synchrony.lag_maps[row.recording, row.person_a, row.person_b, row.channel]
+        names = wording.pair_name(row.person_a, row.person_b, row.role_a, row.role_b)
+        lag_map = lag_map.coarser(side, side | 1)
+        lag_maps.append(
+            {
+                "menus": [
+                    row.recording,
+                    f"{row.person_a} and {row.person_b}",
+                    channels.label(row.channel),
+                ],
+                "caption": f"Synchrony {wording.decimal(row.value, 3)} against "
+                f"{wording.decimal(row.chance, 3)} by chance (z = {row.z:.1f}, "
+                f"{wording.q_is(row.q)}).",
+                "figure": plots.lag_by_time(lag_map, *names, planted.get(row.channel, math.nan)),
+            }
+        )
+    return {
+        "overview": [{"menus": [], "figure": plots.real_against_chance(tested)}],
+        "pairs": [
+            {"menus": [channels.label(channel)], "figure": plots.pair_by_pair(rows)}
+            for channel, rows in tested.groupby("channel", sort=False)
+            if len(rows) > 2
+        ],
+        "lags": lag_maps,
+    }
+
+
+SECTION = Section(findings, _contents)

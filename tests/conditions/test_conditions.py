@@ -1,0 +1,96 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import wander
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import kinesics
+from kinesics import Recording
+from kinesics.conditions import compare
+from kinesics.simulation import Design, simulate_dyads
+from kinesics.stats.ranks import mann_whitney, wilcoxon
+
+
+@given(st.integers(0, 999), st.sampled_from([6, 13, 30, 150]))
+def test_rank_tests_match_scipy(seed, size):
+    a, b = np.random.default_rng(seed).normal([[0.4], [0]], 1, (2, size))
+    method = "exact" if size < 100 else "asymptotic"
+    ours = wilcoxon(a, b)
+    assert (ours.statistic, ours.p) == pytest.approx(tuple(stats.wilcoxon(a, b, method=method)))
+    ours, theirs = mann_whitney(a, b[2:]), stats.mannwhitneyu(a, b[2:], False, method=method)
+    assert (ours.statistic, ours.p) == pytest.approx(tuple(theirs))
+    assert ours.effect == pytest.approx(np.sign(np.subtract.outer(a, b[2:])).mean())
+
+
+def test_ties_get_the_exact_permutation_p():
+    a, b = np.array([[1, 2, 2, 3, 5, 5, 4], [1, 1, 1, 2, 2, 3, 5.0]])
+    every = stats.PermutationMethod(n_resamples=np.inf)
+    assert wilcoxon(a, b).p == pytest.approx(stats.wilcoxon(a, b, method=every).pvalue)
+    assert mann_whitney(a, b).p == pytest.approx(stats.mannwhitneyu(a, b, method=every).pvalue)
+
+
+@pytest.mark.parametrize("test", [wilcoxon, mann_whitney])
+def test_the_interval_holds_the_true_difference_nineteen_times_in_twenty(test):
+    samples = np.random.default_rng(0).normal([[1], [0]], 1, (400, 2, 12))
+    assert 0.93 < np.mean([(found := test(*two)).low < 1 < found.high for two in samples]) < 0.985
+
+
+@pytest.mark.parametrize(("others", "test"), [(0, "wilcoxon"), (100, "mann-whitney")])
+def test_the_design_chooses_the_test_and_a_group_counts_once(others, test):
+    rows = [
+        ("wcc", "AU12", "", condition, str(group + shift), group / 100 + effect + repeat / 1000)
+        for condition, shift, effect in (("warm", 0, 1), ("cold", others, 0))
+        for group in range(8)
+        for repeat in range(3)
+    ]
+    columns = ["outcome", "channel", "roles", "condition", "group", "value"]
+    (row,) = compare([pd.DataFrame(rows, columns=columns)])[0].itertuples()
+    assert (row.test, row.groups_a, row.level_a, row.effect) == (test, 8, "warm", 1)
+    assert row.difference == pytest.approx(1)
+
+
+def test_planted_differences_in_synchrony_and_leadership_are_found():
+    recordings = [
+        replace(each, name=each.name + kind, condition=kind)
+        for kind in ("mimicry", "independent")
+        for each in simulate_dyads(Design(kind=kind, rate=10, groups=12, seed=len(kind)))[0]
+    ]
+    results = kinesics.analyze(recordings, only="conditions")
+    table = results.tables["conditions"].set_index(["channel", "outcome"])
+    assert (table["q"]["AU12"] < 0.05).all()
+    assert (table["q"]["AU04"] > 0.05).all()
+    assert table["effect"]["AU12"].to_dict() == pytest.approx(
+        {"wcc": 1, "coupling": 1, "lead": -1}, abs=0.1
+    )
+    assert any(
+        "smile (AU12) is higher in mimicry than in independent" in f for f in results.findings
+    )
+
+
+def test_expressions_count_against_the_persons_own_average_face():
+    def sitting(name, both):
+        values = np.full((1, 2, 600), 2.0)
+        for start in both:
+            values[0, :, start : start + 30] = 4
+        values[0, 0, 500:560] = 4  # One of the two action units is not the expression.
+        return Recording(values, 10, ("ana",), ("AU06", "AU12"), name, group="g", condition=name)
+
+    table = kinesics.analyze([sitting("glad", (0, 100, 200, 300)), sitting("grim", (50,))]).tables
+    shown = table["expressions"][["channel", "share", "relative", "activations", "per_minute"]]
+    assert shown.to_numpy().tolist() == [
+        ["happiness", 0.2, 1, 4, 4],
+        ["happiness", 0.05, 0.25, 1, 1],
+    ]
+
+
+def test_an_expression_is_the_mean_of_its_action_units():
+    units = [wander(seed, 50) for seed in range(3)]
+    recording = Recording([units], 25, ("ana",), ("AU01", "AU04", "AU12"))
+    assert list(recording.composites) == ["sadness_upper"]
+    np.testing.assert_allclose(
+        recording.signal("ana", "sadness_upper"), np.mean(units[:2], 0), atol=1e-6
+    )
