@@ -11,7 +11,7 @@ import numpy as np
 from common import table
 from scipy.ndimage import gaussian_filter1d
 
-from kinesics.core.options import GrangerOptions
+from kinesics.core.options.leadership import GrangerOptions
 from kinesics.core.runs import flags_of
 from kinesics.leadership.granger import granger, granger_in_windows
 from kinesics.leadership.intervals import IntervalSelection

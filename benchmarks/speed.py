@@ -33,7 +33,7 @@ def by_numpy(x: np.ndarray, y: np.ndarray) -> float:
 
 def by_kinesics(x: np.ndarray, y: np.ndarray) -> float:
     measure = WindowedCrossCorrelation(RATE)
-    return measure(measure.prepare(x), measure.prepare(y)).value
+    return measure(measure.prepare(x), measure.prepare(y)).values[0]
 
 
 def kernel() -> Iterator[tuple[object, ...]]:

@@ -26,6 +26,7 @@ def dyad(a, b, rate=25, name="r", **rest):
 
 
 def synchrony(recordings, **config):
+    config["synchrony"] = {"robustness": False} | config.get("synchrony", {})
     return kinesics.analyze(recordings, only="synchrony", config=config).tables["synchrony"]
 
 

@@ -1,6 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import synchrony
+from scipy.ndimage import uniform_filter1d
 
 import kinesics
 
@@ -39,7 +43,9 @@ def test_about_one_stranger_pair_in_twenty_is_significant(data, tmp_path, chance
         study["recording"] = study["group"].astype(str) + study["condition"]
         study.to_csv(tmp_path / "study.csv", index=False)
         results = kinesics.analyze(
-            tmp_path, only="synchrony", config={"synchrony": {"chance": chance}}
+            tmp_path,
+            only="synchrony",
+            config={"synchrony": {"chance": chance, "robustness": False}},
         )
         p.extend(results.tables["synchrony"]["p"])
     assert 0.025 < np.mean(np.array(p) <= 0.05) < 0.075
@@ -51,3 +57,19 @@ def test_an_openface_pair_gets_shrunken_windows(data):
     assert set(table["person_a"]) == {"2people_60fps_p0"}
     assert table.set_index("channel").loc[["AU12", "head_yaw"], "p"].notna().all()
     assert any("shrunk to 10 s" in line for line in results.findings)
+
+
+def test_rmeas_other_summaries_match_the_published_ones(data, calls):
+    """rMEA's smoothing pads the ends with zeros, which shows at lag zero. So this test's does."""
+    smoothed = [
+        replace(each, values=uniform_filter1d(each.values, 15, mode="constant"))
+        for each in calls.recordings.values()
+    ]
+    table = synchrony(smoothed, synchrony={"measures": "rmea", "smooth_s": 0})
+    both = table.merge(pd.read_csv(data / "video-calls/published.csv"))
+    both = both[both["seconds"] == both["seconds"].max()]  # No window is flat, and so left out.
+    assert len(both) > 4 * 160
+    zero, best = (both[both["measure"] == name] for name in ("wcc_zero", "wcc_best"))
+    np.testing.assert_allclose(zero["value"], zero["lag_zero"], atol=0.001)
+    np.testing.assert_allclose(best["value"], best["peak_synchrony"], atol=0.001)
+    assert np.mean(abs(best["lag_s"] * 30 - best["peak_lag_frames"]) < 0.5) > 0.98

@@ -23,7 +23,7 @@ def test_the_study_test_is_scipys_paired_test_and_copies_of_a_group_add_nothing(
     value, chance = np.random.default_rng(0).normal([[0.3], [0.25]], 0.05, (2, 9))
     pairs = pd.DataFrame({"group": range(9), "value": value, "chance": chance})
     found, expected = (
-        over_groups(pd.concat([pairs, *[pairs[:2]] * 5])),
+        next(over_groups(pd.concat([pairs, *[pairs[:2]] * 5]).assign(x=1, y=1), ["x", "y"])),
         stats.ttest_rel(value, chance),
     )
     assert (found["t"], found["p"]) == pytest.approx((expected.statistic, expected.pvalue))

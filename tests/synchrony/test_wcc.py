@@ -7,7 +7,7 @@ from helpers import wander
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kinesics.core.options import SynchronyOptions
+from kinesics.core.options.synchrony import SynchronyOptions
 from kinesics.kernels.crosscorrelation import windowed_correlation
 from kinesics.kernels.smoothing import moving_average
 from kinesics.synchrony import WindowedCrossCorrelation, wcc
@@ -65,7 +65,7 @@ def test_a_follower_peaks_at_a_positive_lag_and_swapping_mirrors_it(seed, delay,
     forward, backward = measure.lag_map(leader, follower), measure.lag_map(follower, leader)
     assert forward.lags_s[forward.values.mean(axis=0).argmax()] == pytest.approx(delay / rate)
     np.testing.assert_allclose(forward.values, backward.values[:, ::-1], atol=1e-5)
-    assert np.isfinite(measure(leader, follower).value)
+    assert np.isfinite(measure(leader, follower).values[0])
 
 
 def test_a_still_stretch_is_left_out_and_not_taken_for_a_correlation():

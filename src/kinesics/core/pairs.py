@@ -1,4 +1,4 @@
-"""The pairs of people in a study, channel by channel."""
+"""The pairs and the whole groups of a study, channel by channel."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -18,35 +18,35 @@ _ALL_COMPOSITES = "expressions"
 
 
 @dataclass(frozen=True, eq=False)
-class Pair:
-    """Two people of one recording, on one channel."""
+class Party:
+    """Two or more people of one recording, on one channel."""
 
     recording: Recording
-    people: tuple[str, str]
+    people: tuple[str, ...]
     channel: str
 
     @property
     def key(self) -> tuple[str, str, str, str]:
-        """Recording, person_a, person_b, channel."""
-        return self.recording.name, *self.people, self.channel
+        """Recording, person_a, person_b, channel. More than two people are not named."""
+        a, b = self.people if len(self.people) == 2 else ("", "")
+        return self.recording.name, a, b, self.channel
 
     @property
     def by_role(self) -> list[str]:
-        """The two in an order that is the same in every recording, however the study lists them."""
+        """The people in the same order in every recording, however the study lists them."""
         return sorted(self.people, key=lambda name: (self._role(name), name))
 
     @property
     def kind(self) -> tuple[str, ...]:
-        """What two pairs must share to be each other's strangers."""
+        """What two parties must share to be each other's strangers."""
         roles = map(self._role, self.by_role)
         trackers = (self.recording.source(name, self.channel).tracker for name in self.by_role)
         return self.channel, self.recording.condition, *roles, *trackers
 
     @cached_property
     def shared(self) -> slice:
-        """From the first frame that both people have to the last."""
-        a, b = map(self.signal, self.people)
-        both = np.flatnonzero(~np.isnan(a + b))
+        """From the first frame that everyone has to the last."""
+        both = np.flatnonzero(~np.isnan(sum(map(self.signal, self.people))))
         return slice(int(both[0]), int(both[-1]) + 1) if both.size else slice(0, 0)
 
     @property
@@ -64,13 +64,17 @@ class Pair:
         """The channel's action units during the shared time, by (unit, time)."""
         return self.recording.units(person, self.channel)[:, self.shared]
 
-    def describe(self) -> dict[str, object]:
-        """The pair's `KEYS` and `CONTEXT`, to start its row in a table."""
-        context = self.recording.group, self.recording.condition, *map(self._role, self.people)
-        return dict(zip(KEYS + CONTEXT, self.key + context, strict=True))
+    def describe(self, people: Sequence[str] = ()) -> dict[str, object]:
+        """The `KEYS` and `CONTEXT` that start a row about the party, or about these of it."""
+        a, b = (*people, "")[:2] if people else self.key[1:3]
+        recording = self.recording
+        context = recording.group, recording.condition, self._role(a), self._role(b)
+        return dict(
+            zip(KEYS + CONTEXT, (recording.name, a, b, self.channel, *context), strict=True)
+        )
 
     def obstacle(self, mix_trackers: bool) -> str:
-        """Why no analysis can compare these two signals, or "" if they can be."""
+        """Why no analysis can compare these signals, or "" if they can be."""
         trackers = {self.recording.source(name, self.channel).tracker for name in self.people}
         if len(trackers := trackers - {""}) > 1 and not mix_trackers:
             return (
@@ -83,27 +87,41 @@ class Pair:
                 return f"No data for {name} on this channel."
             if np.nanmin(signal) == np.nanmax(signal):
                 return f"The channel never changes for {name}."
-        return "" if self.frames else "The two never have data at the same time."
+        return "" if self.frames else "They never all have data at the same time."
 
     def _role(self, person: str) -> str:
         return self.recording.roles.get(person, "")
+
+
+Pair = Party
+"""A party of two."""
 
 
 def pairs_of(recordings: Sequence[Recording], wanted: Sequence[str]) -> Iterator[Pair]:
     """Every pair on the `wanted` channels, or by default on those that two people have."""
     chosen = choose_channels(recordings, wanted)
     for recording in recordings:
-        present = recording.channels
-        if chosen:
-            names = [name for name in chosen if name in present or name in recording.composites]
-        else:
-            names = [
-                name
-                for name in present
-                if channels.is_analysed_by_default(name, present) and _holders(recording, name) > 1
-            ]
-        for people, name in itertools.product(itertools.combinations(recording.people, 2), names):
+        pairs = itertools.combinations(recording.people, 2)
+        for people, name in itertools.product(pairs, channels_in(recording, chosen)):
             yield Pair(recording, people, name)
+
+
+def groups_of(recordings: Sequence[Recording], wanted: Sequence[str]) -> Iterator[Party]:
+    """Everyone whose signal changes, or else everyone, in each recording of three or more."""
+    chosen = choose_channels(recordings, wanted)
+    for recording in recordings:
+        for name in channels_in(recording, chosen) if len(recording.people) > 2 else ():
+            sound = [p for p in recording.people if not Party(recording, (p,), name).obstacle(True)]
+            yield Party(recording, tuple(sound) if len(sound) > 2 else recording.people, name)
+
+
+def channels_in(recording: Recording, chosen: Sequence[str]) -> list[str]:
+    """Those of the `chosen` channels that a recording has, or by default those of two people."""
+    present = recording.channels
+    if chosen:
+        return [name for name in chosen if name in present or name in recording.composites]
+    usual = (name for name in present if channels.is_analysed_by_default(name, present))
+    return [name for name in usual if _holders(recording, name) > 1]
 
 
 def choose_channels(recordings: Sequence[Recording], wanted: Sequence[str]) -> list[str]:

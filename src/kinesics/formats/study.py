@@ -15,7 +15,7 @@ from python_calamine import CalamineError
 from kinesics.core import limits
 from kinesics.core.channels import name_key
 from kinesics.core.errors import InputError
-from kinesics.core.options import Rate, Settings
+from kinesics.core.options.base import Rate, Settings
 from kinesics.core.track import Region
 from kinesics.formats.layout import SEPARATORS, read_text, split_line
 

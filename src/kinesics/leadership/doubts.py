@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kinesics.core import channels
-from kinesics.core.options import LeadershipOptions
+from kinesics.core.options.leadership import LeadershipOptions
 from kinesics.core.pairs import Pair
 from kinesics.core.runs import flags_of, runs_of
 from kinesics.leadership.default import who_leads

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kinesics.core.arrays import Flags, Floats, Integers
-from kinesics.core.options import GrangerOptions
+from kinesics.core.options.leadership import GrangerOptions
 from kinesics.core.runs import flags_of
 from kinesics.kernels.intervals import longest_disjoint, maximal_intervals
 from kinesics.kernels.smoothing import moving_average

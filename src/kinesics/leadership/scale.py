@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from kinesics.core.arrays import Floats
-from kinesics.core.options import TimeScale
+from kinesics.core.options.leadership import TimeScale
 from kinesics.kernels.coupling import excess, local_correlations
 from kinesics.kernels.velocity import velocity
 

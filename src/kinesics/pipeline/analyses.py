@@ -36,9 +36,8 @@ def run_analyses(
 def _outcomes(found: Mapping[str, Any]) -> Iterator[pd.DataFrame]:
     if "synchrony" in found:
         rows = found["synchrony"].pairs
-        yield _with_roles(rows).assign(
-            outcome=rows["measure"], value=rows["value"] - rows["chance"]
-        )
+        excess = rows["value"] - rows["chance"]
+        yield _with_roles(rows).assign(outcome=rows["measure"], value=excess)
     if "leadership" in found:
         rows = _with_roles(by_role(found["leadership"].pairs))
         for name in ("coupling", "lead"):
@@ -46,5 +45,17 @@ def _outcomes(found: Mapping[str, Any]) -> Iterator[pd.DataFrame]:
 
 
 def _with_roles(pairs: pd.DataFrame) -> pd.DataFrame:
-    both = zip(pairs["role_a"], pairs["role_b"], strict=True)
-    return pairs.assign(roles=[" and ".join(sorted(two)) if all(two) else "" for two in both])
+    """The roles of each row: "a to b" where a pair has a row each way, or of one person alone."""
+    keys = [name for name in ("recording", "channel", "measure") if name in pairs]
+    forth, back = (
+        pd.MultiIndex.from_frame(pairs[[*keys, *names]])
+        for names in (["person_a", "person_b"], ["person_b", "person_a"])
+    )
+    rows = zip(pairs["role_a"], pairs["role_b"], pairs["person_b"], forth.isin(back), strict=True)
+    return pairs.assign(roles=[_roles(*row) for row in rows])
+
+
+def _roles(a: str, b: str, second_person: str, is_directed: bool) -> str:
+    if not (a and b):
+        return "" if second_person else a
+    return f"{a} to {b}" if is_directed else " and ".join(sorted([a, b]))

@@ -8,7 +8,7 @@ import pandas as pd
 from kinesics.core import channels
 from kinesics.core.recording import Recording
 from kinesics.pipeline.inputs import Plan
-from kinesics.synchrony.wcc import MIN_PRESENT
+from kinesics.synchrony.measures.measure import MIN_PRESENT
 
 _QUALITY = "recording person coverage note group condition role duration_s rate tracker"
 

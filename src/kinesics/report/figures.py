@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kinesics.core.arrays import Floats
+from kinesics.report.wording import people
 
 Figure = dict[str, Any]
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -28,7 +29,7 @@ def axes(x_title: str, y_title: str, height: int) -> Figure:
 
 
 def pair_names(pairs: pd.DataFrame) -> list[str]:
-    return [plain(f"{r.recording}: {r.person_a} and {r.person_b}") for r in pairs.itertuples()]
+    return [plain(f"{r.recording}: {people(r.person_a, r.person_b)}") for r in pairs.itertuples()]
 
 
 def plain(name: str) -> str:

@@ -33,6 +33,7 @@ _templates.filters |= {
     "decimal": wording.decimal,
     "probability": wording.probability,
     "label": channels.label,
+    "people": lambda row: wording.people(row.person_a, row.person_b),
 }
 
 

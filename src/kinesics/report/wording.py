@@ -44,6 +44,11 @@ def capitalised_label(channel: str) -> str:
     )
 
 
+def people(person_a: str, person_b: str) -> str:
+    """Whom a row is about: a pair, one person, or the whole group."""
+    return " and ".join(filter(None, [person_a, person_b])) or "everyone"
+
+
 def pair_name(person_a: str, person_b: str, role_a: str, role_b: str) -> tuple[str, str]:
     """Roles where they tell the two apart, and else names."""
     if role_a == role_b:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from kinesics.core.options import Rate, Seconds, Settings
+from kinesics.core.options.base import Rate, Seconds, Settings
 from kinesics.core.recording import Recording
 from kinesics.simulation.signals import drop_outs, random_bursts, render, respond
 

@@ -19,7 +19,9 @@ def draw_shifts(frames: int, separation: int, count: int, seed: int) -> Integers
     return np.unique(separation + (places * room).astype(np.int64))
 
 
-def against_shifts(value: float, draws: Floats, frames: int, separation: int) -> Chance | None:
+def against_shifts(
+    value: float, draws: Floats, frames: int, separation: int, kind: str = "shifts"
+) -> Chance | None:
     """Compare a positive `value` with its `draws` at the shifts of `draw_shifts`.
 
     Shifts closer together than `separation` give nearly the same value, so a three-minute
@@ -41,4 +43,4 @@ def against_shifts(value: float, draws: Floats, frames: int, separation: int) ->
     df = 1 / (1 / (count - 1) + 1 / _MOST_DF)
     p = max(special.stdtr(df, -t), np.mean(usable >= value))
     level, spread = float(usable.mean()), float(usable.std(ddof=1))
-    return Chance("shifts", level, (value - level) / spread, float(p), usable.size)
+    return Chance(kind, level, (value - level) / spread, float(p), usable.size, logs.mean())

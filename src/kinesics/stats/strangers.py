@@ -91,11 +91,23 @@ def against_strangers(values: Floats, weights: Floats) -> list[Chance | None]:
     residuals -= residuals.mean()
     own = strangers.sum(axis=0).reshape(2, count).min(axis=0)
 
+    bias = np.var(observed / fitted) / 2
+
     chances: list[Chance | None] = [None] * count
     for i, (level, uncertainty) in enumerate(zip(*fit(real), strict=True)):
         if own[i] >= _FEWEST_OWN_STRANGERS and not np.isnan(values[i, i]):
             draws = level * (1 + residuals * np.sqrt(1 / weights[i, i] + uncertainty))
             z = (values[i, i] - level) / draws.std(ddof=1)
             p = (1 + np.sum(draws >= values[i, i])) / (1 + draws.size)
-            chances[i] = Chance("strangers", level, z, p, draws.size)
+            chances[i] = Chance("strangers", level, z, p, draws.size, np.log(level) - bias)
     return chances
+
+
+def against_pseudo_groups(value: float, draws: Floats) -> Chance | None:
+    """Rank a group's positive `value` among those of groups made up of strangers."""
+    usable = draws[draws > 0]
+    if usable.size < _FEWEST_DRAWS or np.isnan(value) or usable.std() < 1e-9:
+        return None
+    p = (1 + np.sum(usable >= value)) / (1 + usable.size)
+    z = (value - usable.mean()) / usable.std(ddof=1)
+    return Chance("strangers", usable.mean(), z, p, usable.size, np.log(usable).mean())

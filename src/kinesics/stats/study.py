@@ -1,6 +1,7 @@
 """The study-level test: are real pairs, as a whole, different from chance?"""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from kinesics.core.arrays import Floats
 from kinesics.stats.fdr import ALPHA
 
 FEWEST_GROUPS = 4
+TEST_COLUMNS = "groups pairs value chance difference low high d t p q note".split()
 
 
 class MeanTest(NamedTuple):
@@ -42,12 +44,17 @@ def is_above_chance(tests: pd.DataFrame) -> pd.Series:
     return (tests["q"] <= ALPHA) & (tests["difference"] > 0)
 
 
-def over_groups(pairs: pd.DataFrame) -> dict[str, float | str]:
-    """A paired t-test of `value` against `chance`, in which each `group` counts once.
+def over_groups(pairs: pd.DataFrame, keys: list[str]) -> Iterator[dict[str, Any]]:
+    """For each value of `keys`, a paired t-test of `value` against `chance` over the groups.
 
-    Pairs and recordings of one group are not independent, so they are averaged first.
+    Pairs and recordings of one `group` are not independent, so they are averaged first.
     """
-    means = pairs.groupby("group")[["value", "chance"]].mean()
-    test = mean_test((means["value"] - means["chance"]).to_numpy())._asdict()
-    test["difference"] = test.pop("mean")
-    return {"groups": len(means), "pairs": len(pairs), **means.mean().to_dict(), **test}
+    means = pairs.groupby([*keys, "group"], sort=False).agg(
+        value=("value", "mean"), chance=("chance", "mean"), pairs=("value", "size")
+    )
+    columns = means.to_numpy(float)
+    for key, rows in means.groupby(keys, sort=False).indices.items():
+        value, chance, counts = columns[rows].T
+        test = mean_test(value - chance)._asdict()
+        test |= {"difference": test["mean"], "groups": rows.size, "pairs": int(counts.sum())}
+        yield dict(zip(keys, key, strict=True), value=value.mean(), chance=chance.mean(), **test)

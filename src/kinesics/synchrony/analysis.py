@@ -1,32 +1,41 @@
-"""Synchrony for a whole study: every pair and channel, then the study-level test."""
+"""Synchrony for a whole study: every pair, channel and measure, then the study-level test."""
 
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from kinesics.core.options import Options, SynchronyOptions
-from kinesics.core.pairs import CONTEXT, KEYS, Pair, pairs_of
+from kinesics.core.options import Options
+from kinesics.core.options.synchrony import SynchronyOptions
+from kinesics.core.pairs import CONTEXT, KEYS, Pair, groups_of, pairs_of
 from kinesics.core.recording import Recording
 from kinesics.core.tables import tidy
 from kinesics.core.work import Workers
 from kinesics.stats.fdr import q_values
-from kinesics.stats.study import over_groups
+from kinesics.stats.study import TEST_COLUMNS, over_groups
 from kinesics.synchrony.levels import chance_levels
-from kinesics.synchrony.wcc import MIN_PRESENT, LagMap, WindowedCrossCorrelation, shrunk_to_fit
+from kinesics.synchrony.measured import Measured, measured
+from kinesics.synchrony.measures import MEASURES
+from kinesics.synchrony.measures.measure import Measure
+from kinesics.synchrony.measures.wcc import LagMap, WindowedCrossCorrelation, shrunk_to_fit
+from kinesics.synchrony.robustness import robustness_table
 
-_STATISTICS = ["value", "chance", "z", "p", "q"]
-_CONTEXT = [*CONTEXT, "chance_from", "draws", "seconds"]
-_STUDY_TEST = ["value", "chance", "difference", "low", "high", "d", "t", "p", "q"]
-_LAG_MAP_SIZE = (120, 61)
+_COLUMNS = [
+    *KEYS,
+    *"measure value chance z p q note".split(),
+    *CONTEXT,
+    "chance_from",
+    "draws",
+    "seconds",
+]
+_DETAILS = ["lag_s", "susy_es", "events"]
+_BY_WINDOW = ["lag_s", "lag_zero", "a_first", "b_first", "a_first_0", "b_first_0", "distance"]
 
 
 @dataclass(frozen=True)
 class Synchrony:
-    """The `synchrony` and `synchrony_study` tables, and what else the report shows.
+    """The tables, and what else the report shows.
 
     `used` differs from the options that were asked for where the windows had to shrink.
     `lag_maps` is keyed by recording, person_a, person_b and channel.
@@ -34,19 +43,16 @@ class Synchrony:
 
     pairs: pd.DataFrame
     study: pd.DataFrame
+    robustness: pd.DataFrame
+    windows: pd.DataFrame
     used: SynchronyOptions
     lag_maps: dict[tuple[str, str, str, str], LagMap]
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"synchrony": self.pairs, "synchrony_study": self.study}
-
-
-class _Measured(NamedTuple):
-    note: str = ""
-    value: float = np.nan
-    seconds: float = np.nan
-    lag_map: LagMap | None = None
+        extras = {"robustness": self.robustness, "synchrony_windows": self.windows}
+        always = {"synchrony": self.pairs, "synchrony_study": self.study}
+        return always | {name: table for name, table in extras.items() if len(table)}
 
 
 def measure_synchrony(
@@ -54,7 +60,7 @@ def measure_synchrony(
     options: Options | None = None,
     workers: Workers | None = None,
 ) -> Synchrony:
-    """Measure windowed cross-correlation for every pair and channel, each beside its chance level.
+    """Take the chosen measures for every pair or group and channel, each beside its chance level.
 
     What cannot be estimated is NaN, with the reason in `note`. `q` corrects over all rows.
     """
@@ -62,25 +68,29 @@ def measure_synchrony(
     workers = workers or Workers(options.jobs)
     pairs = list(pairs_of(recordings, options.channels))
     used = _fitting_windows(pairs, options.synchrony)
-    measured = workers.map("Pairs", lambda p: _measure(p, used, options.mix_trackers), pairs)
-    testable = [pair for pair, found in zip(pairs, measured, strict=True) if not found.note]
-    chances = chance_levels(testable, used, options.seed, workers)
+    found: dict[str, list[Measured]] = {}
+    for name in dict.fromkeys(used.measures):
+        kind = MEASURES[name]
+        parties = list(groups_of(recordings, options.channels)) if kind.for_groups else pairs
+        found[name] = _with_chance(parties, kind, used, options, workers)
 
-    rows, lag_maps = [], {}
-    for pair, found in zip(pairs, measured, strict=True):
-        row = pair.describe() | {"measure": WindowedCrossCorrelation.name, "note": found.note}
-        if (chance := chances.get(pair)) and found.lag_map:
-            row |= {"value": found.value, "seconds": found.seconds, "chance": chance.level}
-            row |= {"z": chance.z, "p": chance.p, "chance_from": chance.kind, "draws": chance.draws}
-            if used != options.synchrony:
-                row["note"] = f"Windows shrunk to {used.window_s:g} s to fit short recordings."
-            lag_maps[pair.key] = found.lag_map
-        elif not found.note:
-            row["note"] = "No chance level: too little varying data is left once time is shifted."
-        rows.append(row)
-    table = tidy(rows, [*KEYS, "measure", *_STATISTICS, "note", *_CONTEXT])
+    every = [each for own in found.values() for each in own]
+    rows = [row for each in every for row in each.rows]
+    table = tidy(rows, _COLUMNS + [name for name in _DETAILS if any(name in row for row in rows)])
     table["q"] = q_values(table["p"].to_numpy())
-    return Synchrony(table, _study_tests(table), used, lag_maps)
+    keys = ["channel", "measure"]
+    study = tidy(over_groups(table.dropna(subset="p"), keys), [*keys, *TEST_COLUMNS])
+    study["q"] = q_values(study["p"].to_numpy())
+    wcc = [each for each in found.get("wcc", []) if each.rows[0].get("chance_from")]
+    checked = [each.party for each in wcc] if used.robustness else []
+    return Synchrony(
+        table,
+        study,
+        robustness_table(checked, used, options.seed, workers),
+        _windows(every),
+        used,
+        {each.party.key: each.lag_map for each in wcc if each.lag_map},
+    )
 
 
 def _fitting_windows(pairs: Sequence[Pair], asked: SynchronyOptions) -> SynchronyOptions:
@@ -92,32 +102,40 @@ def _fitting_windows(pairs: Sequence[Pair], asked: SynchronyOptions) -> Synchron
     return shrunk_to_fit(asked, statistics.median(pair.seconds for pair in present) + 0.1)
 
 
-def _measure(pair: Pair, options: SynchronyOptions, mix_trackers: bool) -> _Measured:
-    recording = pair.recording
-    measure = WindowedCrossCorrelation(recording.rate, options)
-    if obstacle := pair.obstacle(mix_trackers):
-        return _Measured(obstacle)
-    if pair.frames < measure.frames_needed:
-        return _Measured(
-            f"Too short for the window: the two share {pair.seconds:.1f} s, and a window with "
-            f"its lags needs {measure.frames_needed / measure.rate:.1f} s."
-        )
-    a, b = (measure.prepare(pair.signal(name)) for name in pair.people)
-    value, seconds = measure(a, b)
-    if np.isnan(value):
-        return _Measured(
-            f"No window has {MIN_PRESENT:.0%} of its frames for both people, with both changing."
-        )
-    lag_map = measure.lag_map(a, b).coarser(*_LAG_MAP_SIZE)
-    lag_map = replace(lag_map, times_s=lag_map.times_s + recording.start_s)
-    return _Measured("", value, seconds, lag_map)
+def _with_chance(
+    parties: Sequence[Pair],
+    kind: type[Measure],
+    used: SynchronyOptions,
+    options: Options,
+    workers: Workers,
+) -> list[Measured]:
+    """No value is shown without its chance level."""
+    found = workers.map(
+        f"Synchrony ({kind.name})",
+        lambda party: measured(party, kind(party.recording.rate, used), options.mix_trackers),
+        parties,
+    )
+    testable = [each for each in found if any("value" in row for row in each.rows)]
+    chances = chance_levels([each.party for each in testable], kind, used, options.seed, workers)
+    is_shrunk = used != options.synchrony and issubclass(kind, WindowedCrossCorrelation)
+    for each in testable:
+        for row, chance in zip(each.rows, chances[each.party], strict=True):
+            if chance and "value" in row:
+                row |= {"chance": chance.level, "z": chance.z, "p": chance.p}
+                row |= {"chance_from": chance.kind, "draws": chance.draws}
+                if is_shrunk:
+                    row["note"] = f"Windows shrunk to {used.window_s:g} s to fit short recordings."
+            elif "value" in row:
+                row |= dict.fromkeys(row.keys() & {"value", "seconds", *_DETAILS})
+                row["note"] = (
+                    "No chance level: too little varying data is left once time is shifted."
+                )
+    return found
 
 
-def _study_tests(table: pd.DataFrame) -> pd.DataFrame:
-    tested = table.dropna(subset="p").groupby(["channel", "measure"], sort=False)
-    study = pd.DataFrame(
-        [{"channel": key[0], "measure": key[1], **over_groups(rows)} for key, rows in tested],
-        columns=["channel", "measure", "groups", "pairs", *_STUDY_TEST, "note"],
-    ).astype(dict.fromkeys(_STUDY_TEST, float))
-    study["q"] = q_values(study["p"].to_numpy())
-    return study
+def _windows(found: Sequence[Measured]) -> pd.DataFrame:
+    columns = [*KEYS, "measure", "start_s", "end_s", "value"]
+    if not (parts := [each.windows for each in found if each.windows is not None]):
+        return tidy([], columns)
+    table = pd.concat(parts, ignore_index=True)
+    return table[columns + [name for name in _BY_WINDOW if name in table]]

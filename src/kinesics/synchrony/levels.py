@@ -1,63 +1,191 @@
-"""Each pair's chance level: from strangers where the study has enough, else from shifts."""
+"""Chance levels: from strangers where the study has enough, else from rearranged time."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from kinesics.core.arrays import Floats
 from kinesics.core.clock import at_rate
-from kinesics.core.options import SynchronyOptions
-from kinesics.core.pairs import Pair
+from kinesics.core.options.synchrony import SynchronyOptions
+from kinesics.core.pairs import Party
 from kinesics.core.work import Workers
 from kinesics.stats.chance import Chance
 from kinesics.stats.shifts import against_shifts, draw_shifts
-from kinesics.stats.strangers import against_strangers, panels_of
-from kinesics.synchrony.wcc import WindowedCrossCorrelation
+from kinesics.stats.strangers import against_pseudo_groups, against_strangers, panels_of
+from kinesics.stats.surrogates import phase_randomisations, segment_shuffles
+from kinesics.synchrony.measures.measure import Estimate, Measure
+
+Chances = list[Chance | None]
+"""One for each of a measure's outputs. None where no chance level can be had."""
 
 
 def chance_levels(
-    pairs: Sequence[Pair], options: SynchronyOptions, seed: int, workers: Workers
-) -> dict[Pair, Chance | None]:
-    """Compare pairs that have a value with chance. None where neither kind can be had."""
-    chances: dict[Pair, Chance | None] = dict.fromkeys(pairs)
+    parties: Sequence[Party],
+    kind: type[Measure],
+    options: SynchronyOptions,
+    seed: int,
+    workers: Workers,
+) -> dict[Party, Chances]:
+    """Compare each party's values on one measure with chance."""
+    found: dict[Party, Chances] = {}
     if options.chance == "auto":
-        panels = panels_of(pairs)
-        for found in workers.map("Strangers", lambda p: _from_strangers(*p, options), panels):
-            chances.update(found)
-    rest = [pair for pair, chance in chances.items() if chance is None]
-    shifted = workers.map("Shifted time", lambda pair: _from_shifts(pair, options, seed), rest)
-    return chances | dict(zip(rest, shifted, strict=True))
+        panels = [_Panel(*panel, kind, options) for panel in panels_of(parties)]
+        for each in workers.map(f"Strangers ({kind.name})", lambda p: p.chances(seed), panels):
+            found.update(each)
+
+    def complete(party: Party) -> Chances:
+        met, measure = found.get(party), kind(party.recording.rate, options)
+        if met and all(met) and not measure.minds_gaps:
+            return _restored(measure, party, met, np.ones(len(met)))
+        signals = prepared(party, measure)
+        values = _positive(measure, party, measure(*_gaps_apart(measure, signals)).values)
+        chances = met or [None] * values.size
+        if not all(own or np.isnan(value) for own, value in zip(chances, values, strict=True)):
+            draws = _positive(
+                measure, party, surrogate_values(party, measure, options.shifts, seed)
+            )
+            name = "shifts" if options.chance == "auto" else options.chance
+            chances = [
+                own or against_shifts(value, column, party.frames, measure.separation, name)
+                for own, value, column in zip(chances, np.nan_to_num(values), draws.T, strict=True)
+            ]
+        whole = (
+            _positive(measure, party, measure(*signals).values) if measure.minds_gaps else values
+        )
+        return _restored(measure, party, chances, whole / np.where(values > 0, values, np.nan))
+
+    return dict(zip(parties, workers.map(f"Chance ({kind.name})", complete, parties), strict=True))
 
 
-def _from_strangers(
-    tested: list[Pair], borrowed: list[Pair], options: SynchronyOptions
-) -> dict[Pair, Chance | None]:
+def prepared(party: Party, measure: Measure) -> list[Floats]:
+    """Everyone's signal, in the order of their roles."""
+    return [measure.prepare(party.signal(name)) for name in party.by_role]
+
+
+def surrogate_values(party: Party, measure: Measure, count: int, seed: int) -> Floats:
+    """The values, by (draw, output), with the time of all but the first person rearranged.
+
+    Only the time that all share is rearranged, so a late start is not moved into the middle.
+    """
+    first, *rest = prepared(party, measure)
+    others = [
+        _surrogates(party, position, signal, measure, count, seed)
+        for position, signal in enumerate(rest, 1)
+    ]
+    draws = [measure(first, *signals).values for signals in zip(*others, strict=True)]
+    return np.array(draws).reshape(-1, len(measure.outputs(len(party.people))))
+
+
+def _surrogates(
+    party: Party, position: int, signal: Floats, measure: Measure, count: int, seed: int
+) -> Iterator[Floats]:
+    rng, options, shared = np.random.default_rng([seed, position]), measure.options, party.shared
+    if options.chance == "phases":
+        signal = party.signal(party.by_role[position]).copy()
+        draws = phase_randomisations(signal[shared].copy(), rng)
+    elif options.chance == "segments":
+        width = max(round(options.segment_s * measure.rate), 1)
+        draws = segment_shuffles(signal[shared].copy(), width, rng)
+    else:
+        twice = np.tile(signal[shared], 2)
+        shifts = draw_shifts(party.frames, measure.separation, count, seed)
+        order = rng.permutation(shifts) if position > 1 else shifts
+        draws = (twice[shift : shift + party.frames] for shift in order)
+    for draw in itertools.islice(draws, count):
+        signal[shared] = draw
+        yield measure.prepare(signal) if options.chance == "phases" else signal
+
+
+class _Panel:
     """Strangers are lined up by the start of their recordings, so a shared task stays in step."""
-    panel = tested + borrowed
-    measures = [WindowedCrossCorrelation(pair.recording.rate, options) for pair in panel]
 
-    @cache
-    def person(index: int, side: int, rate: float) -> Floats:
-        pair = panel[index]
-        signal = measures[index].prepare(pair.signal(pair.by_role[side]))
-        return at_rate(signal, pair.recording.rate, rate)
+    def __init__(
+        self,
+        tested: list[Party],
+        borrowed: list[Party],
+        kind: type[Measure],
+        options: SynchronyOptions,
+    ) -> None:
+        self._tested, self._parties, self._options = tested, tested + borrowed, options
+        self._measures = [kind(party.recording.rate, options) for party in self._parties]
 
-    values, seconds = np.empty((2, len(panel), len(panel)))
-    for i, j in itertools.product(range(len(panel)), repeat=2):
-        rate = measures[i].rate
-        values[i, j], seconds[i, j] = measures[i](person(i, 0, rate), person(j, 1, rate))
-    return dict(zip(tested, against_strangers(values, seconds), strict=False))
+    def chances(self, seed: int) -> dict[Party, Chances]:
+        parties, measures = self._parties, self._measures
+        count, people = len(parties), len(parties[0].people)
+        by_rate = {measure.rate: measure for measure in measures}
+
+        @cache
+        def person(index: int, position: int, rate: float) -> Floats:
+            party = parties[index]
+            signal = party.signal(party.by_role[position])
+            return by_rate[rate].prepare(at_rate(signal, party.recording.rate, rate))
+
+        def meeting(host: int, members: Sequence[int]) -> Estimate:
+            measure = measures[host]
+            signals = [person(index, place, measure.rate) for place, index in enumerate(members)]
+            frames = min(person(host, 0, measure.rate).size, *(each.size for each in signals))
+            signals = [signal[:frames] for signal in signals]
+            return measure(*(_gaps_apart(measure, signals) if len(set(members)) == 1 else signals))
+
+        if people == 2:
+            met = [meeting(i, (i, j)) for i, j in itertools.product(range(count), repeat=2)]
+            values = _positive(measures[0], parties[0], [each.values for each in met])
+            seconds = np.reshape([each.seconds for each in met], (count, count))
+            by_output = [against_strangers(own.reshape(count, count), seconds) for own in values.T]
+            found = [list(own) for own in zip(*by_output, strict=True)]
+        else:
+            rng, found = np.random.default_rng(seed), []
+            for host in range(len(self._tested)):
+                casts = [[host] * people, *_casts(host, count, people, self._options.shifts, rng)]
+                met = [meeting(host, members) for members in casts]
+                values = _positive(measures[0], parties[0], [each.values for each in met])
+                found.append([against_pseudo_groups(own[0], own[1:]) for own in values.T])
+        return dict(zip(self._tested, found, strict=False))
 
 
-def _from_shifts(pair: Pair, options: SynchronyOptions, seed: int) -> Chance | None:
-    """Only the time that both share is rotated, so a late start is not moved into the middle."""
-    measure = WindowedCrossCorrelation(pair.recording.rate, options)
-    a, b = (measure.prepare(pair.signal(name)) for name in pair.by_role)
-    value, twice = measure(a, b).value, np.tile(b[pair.shared], 2)
-    draws = []
-    for shift in draw_shifts(pair.frames, measure.separation, options.shifts, seed):
-        b[pair.shared] = twice[shift : shift + pair.frames]
-        draws.append(measure(a, b).value)
-    return against_shifts(value, np.array(draws), pair.frames, measure.separation)
+def _casts(
+    host: int, count: int, people: int, draws: int, rng: np.random.Generator
+) -> Iterator[list[int]]:
+    """Made-up groups: one of the host's people in turn, and the rest from as many other groups."""
+    others = np.delete(np.arange(count), host)
+    for draw in range(draws if count >= people else 0):
+        members = rng.choice(others, people - 1, replace=False).tolist()
+        yield [*members[: draw % people], host, *members[draw % people :]]
+
+
+def _positive(measure: Measure, party: Party, values: object) -> Floats:
+    """The tests compare ratios, so a signed value goes in as its exponential."""
+    signed = [output.signed for output in measure.outputs(len(party.people))]
+    found = np.array(values, np.float64)
+    found[..., signed] = np.exp(found[..., signed])
+    return found
+
+
+def _gaps_apart(measure: Measure, signals: Sequence[Floats]) -> list[Floats]:
+    """The signals with any gaps that they share repeated elsewhere, as strangers' would be.
+
+    People who lose tracking together have longer unbroken stretches than strangers do.
+    """
+    if not measure.minds_gaps:
+        return list(signals)
+    seen, apart = np.isnan(signals[0]), [signals[0]]
+    for place, signal in enumerate(signals[1:], 1):
+        moved = np.roll(np.isnan(signal) & seen, place * signal.size // len(signals))
+        apart.append(np.where(moved, np.float32(np.nan), signal))
+        seen |= np.isnan(signal)
+    return apart
+
+
+def _restored(measure: Measure, party: Party, chances: Chances, scales: Floats) -> Chances:
+    """Each level on its value's own scale, after `_positive` and `_gaps_apart`."""
+    outputs = measure.outputs(len(party.people))
+    return [
+        own
+        and replace(
+            own, level=own.log_level + np.log(scale) if output.signed else own.level * scale
+        )
+        for own, output, scale in zip(chances, outputs, scales, strict=True)
+    ]

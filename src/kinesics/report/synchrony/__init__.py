@@ -36,9 +36,9 @@ def _figures(
 ) -> dict[str, list[dict[str, Any]]]:
     """For each place on the page, the figures that its menus choose between."""
     planted = {} if truth is None else truth.groupby("channel")["lag_s"].max().to_dict()
-    side = math.isqrt(_LAG_MAP_CELLS // len(tested))
+    side = math.isqrt(_LAG_MAP_CELLS // max(len(synchrony.lag_maps), 1))
     lag_maps = []
-    for row in tested.itertuples():
+    for row in tested[tested["measure"] == "wcc"].itertuples():
         lag_map = synchrony.lag_maps[row.recording, row.person_a, row.person_b, row.channel]
         names = wording.pair_name(row.person_a, row.person_b, row.role_a, row.role_b)
         lag_map = lag_map.coarser(side, side | 1)
@@ -56,11 +56,20 @@ def _figures(
             }
         )
     return {
-        "overview": [{"menus": [], "figure": plots.real_against_chance(tested)}],
+        "overview": [
+            {"menus": [measure], "figure": plots.real_against_chance(rows)}
+            for measure, rows in tested.groupby("measure", sort=False)
+        ],
         "pairs": [
-            {"menus": [channels.label(channel)], "figure": plots.pair_by_pair(rows)}
-            for channel, rows in tested.groupby("channel", sort=False)
+            {"menus": [measure, channels.label(channel)], "figure": plots.pair_by_pair(rows)}
+            for (measure, channel), rows in tested.groupby(["measure", "channel"], sort=False)
             if len(rows) > 2
+        ],
+        "grid": [
+            {"menus": [channels.label(channel)], "figure": plots.windows_by_lags(cells)}
+            for channel, cells in synchrony.robustness.dropna(subset="q").groupby(
+                "channel", sort=False
+            )
         ],
         "lags": lag_maps,
     }

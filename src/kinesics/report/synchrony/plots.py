@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pandas as pd
 
 from kinesics.core import channels
@@ -18,9 +19,13 @@ from kinesics.report.figures import (
     who_is_first,
 )
 from kinesics.stats.fdr import ALPHA
+from kinesics.stats.study import is_above_chance
 from kinesics.synchrony import LagMap
 
-_VALUE = "Synchrony (mean |Fisher z|)"
+
+def _title(pairs: pd.DataFrame) -> str:
+    measure = pairs["measure"].iloc[0]
+    return f"Synchrony ({'mean |Fisher z|' if measure == 'wcc' else measure})"
 
 
 def real_against_chance(pairs: pd.DataFrame) -> Figure:
@@ -41,7 +46,7 @@ def real_against_chance(pairs: pd.DataFrame) -> Figure:
         for name, column, colour in (("Real pairs", "value", BLUE), ("Chance", "chance", GREY))
     ]
     rows = len(set(labels))
-    layout = axes(_VALUE, "", height=max(300, 120 + rows * (36 if rows > 6 else 90)))
+    layout = axes(_title(pairs), "", height=max(300, 120 + rows * (36 if rows > 6 else 90)))
     layout["yaxis"] |= {"type": "category", "autorange": "reversed"}
     return {"data": traces, "layout": layout | {"boxmode": "group"}}
 
@@ -49,7 +54,7 @@ def real_against_chance(pairs: pd.DataFrame) -> Figure:
 def pair_by_pair(pairs: pd.DataFrame) -> Figure:
     """One channel: each pair's value over its own chance level."""
     both = pairs[["value", "chance"]].to_numpy()
-    ends = [float(both.min()) * 0.9, float(both.max()) * 1.05]
+    ends = (both.min() + np.ptp(both) * np.array([-0.05, 1.05])).tolist()
     line = {"color": GREY, "dash": "dash", "width": 1}
     traces: list[Figure] = [{"x": ends, "y": ends, "mode": "lines", "line": line, "name": "Chance"}]
     above = pairs["q"] <= ALPHA
@@ -68,7 +73,7 @@ def pair_by_pair(pairs: pd.DataFrame) -> Figure:
                 "hovertemplate": "%{text}<br>%{y:.3f} against %{x:.3f}<extra></extra>",
             }
         )
-    return {"data": traces, "layout": axes("The pair's chance level", _VALUE, height=400)}
+    return {"data": traces, "layout": axes("The pair's chance level", _title(pairs), height=400)}
 
 
 def lag_by_time(lag_map: LagMap, a: str, b: str, planted_lag_s: float = math.nan) -> Figure:
@@ -88,4 +93,32 @@ def lag_by_time(lag_map: LagMap, a: str, b: str, planted_lag_s: float = math.nan
     layout["annotations"] = who_is_first(a, b)
     if not math.isnan(planted_lag_s):
         layout["shapes"] = [reference("y", planted_lag_s, "white")]
+    return {"data": [heatmap], "layout": layout}
+
+
+def windows_by_lags(cells: pd.DataFrame) -> Figure:
+    """One channel: the effect size for each window and lag, starred where it is a finding."""
+    stars = np.where(is_above_chance(cells), " *", "")
+    cells = cells.assign(text=[f"{d:.2f}{star}" for d, star in zip(cells["d"], stars, strict=True)])
+    d, text = (cells.pivot(index="window_s", columns="max_lag_s", values=v) for v in ("d", "text"))
+    heatmap = {
+        "type": "heatmap",
+        "x": [f"{lag:.3g}" for lag in d.columns],
+        "y": [f"{window:.3g}" for window in d.index],
+        "z": [numbers(row, 2) for row in d.to_numpy()],
+        "text": text.fillna("").to_numpy().tolist(),
+        **{
+            "texttemplate": "%{text}",
+            "hoverinfo": "skip",
+            "xgap": 2,
+            "ygap": 2,
+            "zmin": -2,
+            "zmax": 2,
+        },
+        "colorscale": [[0, RED], [0.5, "#f5f6f7"], [1, BLUE]],
+        "colorbar": {"title": {"text": "d"}, "thickness": 12},
+    }
+    layout = axes("Longest lag (s)", "Window (s)", height=280)
+    for axis in ("xaxis", "yaxis"):
+        layout[axis] |= {"type": "category", "showgrid": False}
     return {"data": [heatmap], "layout": layout}

@@ -7,11 +7,20 @@ import pandas as pd
 from kinesics.core import channels
 from kinesics.core.options import Options
 from kinesics.report.section import Finding
-from kinesics.report.wording import capitalised_label, count, decimal, listing, pair_name, q_is
+from kinesics.report.wording import (
+    capitalised_label,
+    count,
+    decimal,
+    listing,
+    pair_name,
+    people,
+    q_is,
+)
 from kinesics.stats import strangers, study
 from kinesics.stats.fdr import ALPHA
 from kinesics.stats.study import is_above_chance
 from kinesics.synchrony import Synchrony
+from kinesics.synchrony.measures import MEASURES
 
 _NAMED_PAIRS = 5
 _NAMED_NULLS = 4
@@ -21,27 +30,32 @@ def findings(synchrony: Synchrony, options: Options) -> list[Finding]:
     """Effects first, then null results, then cautions."""
     pairs = synchrony.pairs
     tested = pairs.dropna(subset="q")
-    if pairs.empty:
+    if pairs.empty and not all(MEASURES[name].for_groups for name in synchrony.used.measures):
         text = (
             "Synchrony could not be measured: no recording has two people with a channel in "
             "common. If the columns of a table are people, use --people-in-columns."
         )
         return [Finding("caution", text)]
-    over_groups = synchrony.study.dropna(subset="q").sort_values("p", kind="stable")
-    found = _study_findings(over_groups, tested)
-    found += _pair_findings(tested[~tested["channel"].isin(over_groups["channel"])])
+    tests = synchrony.study.dropna(subset="q")
+    main = tests.drop_duplicates("channel")  # The first measure that was asked for.
+    found = _study_findings(main.sort_values("p", kind="stable"), tested, synchrony.robustness)
+    found += _further_measures(tests.drop(main.index))
+    by_group = set(zip(tests["channel"], tests["measure"], strict=True))
+    own = zip(tested["channel"], tested["measure"], strict=True)
+    found += _pair_findings(tested.loc[[key not in by_group for key in own]])
     found.sort(key=lambda finding: finding.kind != "effect")
     return found + [Finding("caution", text) for text in _cautions(synchrony, options)]
 
 
-def _study_findings(tests: pd.DataFrame, pairs: pd.DataFrame) -> list[Finding]:
+def _study_findings(tests: pd.DataFrame, pairs: pd.DataFrame, grid: pd.DataFrame) -> list[Finding]:
     found, above = [], is_above_chance(tests)
     for test in tests[above].itertuples():
-        own = pairs[pairs["channel"] == test.channel]
+        own = pairs[(pairs["channel"] == test.channel) & (pairs["measure"] == test.measure)]
         text = (
-            f"{_subject(test.channel)} is above chance: "
+            f"{_subject(test)} is above chance: "
             f"{_comparison(test)} Tested one by one, {(own['q'] <= ALPHA).sum()} of "
-            f"{count(len(own), 'pair')} are above chance after correction."
+            f"{count(len(own), 'pair' if test.measure == 'wcc' else 'value')} are above chance "
+            f"after correction.{_robustness(test, grid)}"
         )
         found.append(Finding("effect", text))
     nulls = tests[~above]
@@ -49,13 +63,37 @@ def _study_findings(tests: pd.DataFrame, pairs: pd.DataFrame) -> list[Finding]:
         names = listing(map(channels.label, nulls["channel"]), "or")
         return [*found, Finding("null", f"There is no evidence of synchrony in {names}.")]
     for test in nulls.itertuples():
-        text = f"{_subject(test.channel)} is not above chance: {_comparison(test)}"
+        text = f"{_subject(test)} is not above chance: {_comparison(test)}"
+        text += _robustness(test, grid, only_if_any=True)
         found.append(Finding("null", text))
     return found
 
 
-def _subject(channel: str) -> str:
-    return f"{capitalised_label(channel)} synchrony"
+def _robustness(test: Any, grid: pd.DataFrame, only_if_any: bool = False) -> str:
+    cells = grid[grid["channel"] == test.channel].dropna(subset="q")
+    above = is_above_chance(cells).sum()
+    if test.measure != "wcc" or cells.empty or (only_if_any and not above):
+        return ""
+    verb = "It would be with" if only_if_any else "It holds with"
+    return f" {verb} {above} of {len(cells)} choices of window and lag."
+
+
+def _further_measures(tests: pd.DataFrame) -> list[Finding]:
+    found = []
+    for channel, own in tests.groupby("channel", sort=False):
+        above, label = own.loc[is_above_chance(own), "measure"], channels.label(channel)
+        further = count(len(own), "further measure")
+        if len(above):
+            text = f"In {label}, {len(above)} of {further} are above chance: {listing(above)}."
+        else:
+            text = f"There is no evidence of synchrony in {label} on {further}."
+        found.append(Finding("effect" if len(above) else "null", text))
+    return found
+
+
+def _subject(row: Any) -> str:
+    measure = "" if row.measure == "wcc" else f" ({row.measure})"
+    return f"{capitalised_label(row.channel)} synchrony{measure}"
 
 
 def _comparison(test: Any) -> str:
@@ -73,9 +111,10 @@ def _pair_findings(pairs: pd.DataFrame) -> list[Finding]:
     above = pairs[pairs["q"] <= ALPHA].sort_values("p", kind="stable")
     found = []
     for row in above.head(_NAMED_PAIRS).itertuples():
-        names = listing(pair_name(row.person_a, row.person_b, row.role_a, row.role_b))
+        names = people(*pair_name(row.person_a, row.person_b, row.role_a, row.role_b))
         text = (
-            f"{_subject(row.channel)} between {names} in {row.recording} is above chance: "
+            f"{_subject(row)} {'between' if row.person_b else 'of'} {names} in {row.recording} "
+            "is above chance: "
             f"{decimal(row.value)} against {decimal(row.chance)} ({q_is(row.q)})."
         )
         found.append(Finding("effect", text))
@@ -84,11 +123,12 @@ def _pair_findings(pairs: pd.DataFrame) -> list[Finding]:
         found.append(Finding("effect", f"The table of values marks {more} with q of .05 or less."))
     if not (rest := pairs.drop(above.index)).empty:
         value, chance = decimal(rest["value"].mean()), decimal(rest["chance"].mean())
+        average = f"; on average {value}, where chance gives {chance}"
         text = (
             f"There is no evidence of synchrony in {'the other' if len(above) else 'the'} "
             f"{count(len(rest), 'value')} tested pair by pair "
-            f"({count(rest['channel'].nunique(), 'channel')}; on average "
-            f"{value}, where chance gives {chance})."
+            f"({count(rest['channel'].nunique(), 'channel')}"
+            f"{average if rest['measure'].nunique() == 1 else ''})."
         )
         found.append(Finding("null", text))
     return found
@@ -108,24 +148,29 @@ def _cautions(synchrony: Synchrony, options: Options) -> list[str]:
     short = missing["note"].str.startswith("Too short")
     if short.any():
         names = missing.loc[short, "recording"].unique().tolist()
+        needs = f", which needs {used.window_s + used.max_lag_s:g} s with its lags"
         cautions.append(
-            f"Too short for the window, which needs {used.window_s + used.max_lag_s:g} s with its "
-            f"lags: {listing(names[:8])}{' and others' if len(names) > 8 else ''}."
+            f"Too short for the window{needs if used.measures == ('wcc',) else ''}: "
+            f"{listing(names[:8])}{' and others' if len(names) > 8 else ''}."
         )
     if not short.all():
         cautions.append(
             f"{(~short).sum()} of {count(len(pairs), 'value')} could not be estimated. The "
             f"commonest reason: {missing.loc[~short, 'note'].mode()[0]}"
         )
-    if shifted := int((pairs["chance_from"] == "shifts").sum()):
+    for name in used.measures:
+        if MEASURES[name].for_groups and not pairs["person_b"].eq("").any():
+            cautions.append(f"The measure {name} needs a recording of three or more people.")
+    if shifted := int((~pairs["chance_from"].isin(["", "strangers"])).sum()):
         share = "" if shifted == pairs["q"].count() else f" for {count(shifted, 'value')}"
-        needs = [
+        advice = [
             f"Strangers need {strangers.FEWEST_GROUPS} groups in the same roles and condition."
         ]
         if synchrony.study["q"].isna().all():
-            needs.append(f"A test of the study as a whole needs {study.FEWEST_GROUPS} groups.")
+            advice.append(f"A test of the study as a whole needs {study.FEWEST_GROUPS} groups.")
+        how = "shifted" if used.chance in ("auto", "shifts") else "rearranged"
         cautions.append(
-            f"Chance comes from shifted time{share}, so responding to the same task or film would "
-            f"count as synchrony too. {' '.join(needs)}"
+            f"Chance comes from {how} time{share}, so responding to the same task or film would "
+            f"count as synchrony too. {' '.join(advice)}"
         )
     return cautions

@@ -10,6 +10,7 @@ for (const [name, entries] of Object.entries(JSON.parse(document.getElementById(
       const chosen = menu.value;
       const choices = [...new Set(left.map((entry) => entry.menus[level]))];
       menu.replaceChildren(...choices.map((choice) => new Option(choice, choice, false, choice === chosen)));
+      menu.parentElement.hidden = new Set(entries.map((entry) => entry.menus[level])).size < 2 && menu.name === "Measure";
       left = left.filter((entry) => entry.menus[level] === menu.value);
     });
     const { data, layout } = left[0].figure;

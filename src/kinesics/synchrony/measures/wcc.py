@@ -2,26 +2,22 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from kinesics.core.arrays import Floats, Integers
-from kinesics.core.options import SynchronyOptions
+from kinesics.core.options.synchrony import SynchronyOptions
 from kinesics.kernels.crosscorrelation import windowed_correlation
-from kinesics.kernels.smoothing import moving_average
+from kinesics.synchrony.measures.measure import (
+    MIN_PRESENT,
+    Estimate,
+    Measure,
+    fisher_z,
+    window_starts,
+)
 
-MIN_PRESENT = 0.8
 SHORTEST_WINDOW_S = 2.0
 _SHORTEST_WINDOW_FRAMES = 5
-_LARGEST_R = 0.9999  # Keeps the Fisher z of an exact copy finite.
-
-
-class Estimate(NamedTuple):
-    """A measure's value, NaN if there is none, and the seconds of data behind it."""
-
-    value: float
-    seconds: float
 
 
 @dataclass(frozen=True)
@@ -44,7 +40,7 @@ def _bin_means(values: Floats, most: int) -> Floats:
     return np.add.reduceat(np.nan_to_num(values), edges) / np.where(counts, counts, np.nan)
 
 
-class WindowedCrossCorrelation:
+class WindowedCrossCorrelation(Measure):
     """The mean absolute Fisher z over windows and lags, for signals sampled at `rate` Hz.
 
     As in rMEA's `MEAsmooth` and `MEAccf`: at each lag one person's window stays put and the
@@ -63,43 +59,47 @@ class WindowedCrossCorrelation:
     name = "wcc"
 
     def __init__(self, rate: float, options: SynchronyOptions | None = None) -> None:
-        self.rate, self.options = rate, options or SynchronyOptions()
-        self.width = max(round(self.options.window_s * rate), _SHORTEST_WINDOW_FRAMES)
-        self.max_lag = round(self.options.max_lag_s * rate)
+        super().__init__(rate, options)
+        self.width = self._frames(self.options.window_s, _SHORTEST_WINDOW_FRAMES)
+        self.max_lag = self._frames(self.options.max_lag_s, 0)
         self.step = max(self.options.step_s * rate, 1.0)
         self.frames_needed = self.width + self.max_lag
         # Shifts of time that are this many frames apart share no lag.
         self.separation = max(2 * self.max_lag, self.width // 3)
 
-    def prepare(self, signal: Floats) -> Floats:
-        """Smooth one person's signal. The other methods take signals that went through here."""
-        return moving_average(np.array(signal, np.float32), self.options.smooth_s * self.rate)
-
-    def __call__(self, a: Floats, b: Floats) -> Estimate:
-        z = self._fisher_z(a, b)
+    def __call__(self, *signals: Floats) -> Estimate:
+        z = fisher_z(np.abs(self.correlations(*signals)))
         cells, total = z.size, float(z.sum())
         if math.isnan(total):
             usable = z[~np.isnan(z)]
             cells, total = usable.size, float(usable.sum())
-        if not cells:
-            return Estimate(math.nan, 0.0)
-        frames = self.width + (cells / z.shape[1] - 1) * min(self.step, self.width)
-        return Estimate(total / cells, max(frames, 1) / self.rate)
+        return Estimate([total / cells if cells else math.nan], self.seconds(cells / z.shape[1]))
+
+    def correlations(self, a: Floats, b: Floats) -> Floats:
+        """Pearson's r by (window, lag). At a positive lag b comes later."""
+        starts, fewest = self._starts(min(a.size, b.size)), MIN_PRESENT * self.width
+        return windowed_correlation(a, b, starts, self.width, self.max_lag, fewest)
 
     def lag_map(self, a: Floats, b: Floats) -> LagMap:
         """The values that the mean is taken over, timed by the middle of each window."""
         middles = (self._starts(min(a.size, b.size)) + self.width / 2) / self.rate
-        lags = np.arange(-self.max_lag, self.max_lag + 1) / self.rate
-        return LagMap(self._fisher_z(a, b), middles, lags)
+        return LagMap(fisher_z(np.abs(self.correlations(a, b))), middles, self.lags_s)
+
+    @property
+    def lags_s(self) -> Floats:
+        return np.arange(-self.max_lag, self.max_lag + 1) / self.rate
+
+    def seconds(self, windows: float) -> float:
+        """About how much time that many windows cover."""
+        frames = self.width + (windows - 1) * min(self.step, self.width)
+        return max(frames, 1) / self.rate if windows else 0.0
+
+    def spans(self, frames: int) -> dict[str, Floats]:
+        starts = self._starts(frames)
+        return {"start_s": starts / self.rate, "end_s": (starts + self.width) / self.rate}
 
     def _starts(self, frames: int) -> Integers:
-        last = frames - self.frames_needed
-        return (np.arange(math.floor(last / self.step) + 1) * self.step + 0.5).astype(np.int64)
-
-    def _fisher_z(self, a: Floats, b: Floats) -> Floats:
-        starts, fewest = self._starts(min(a.size, b.size)), MIN_PRESENT * self.width
-        r = windowed_correlation(a, b, starts, self.width, self.max_lag, fewest)
-        return np.arctanh(np.minimum(np.abs(r, out=r), _LARGEST_R, out=r), out=r)
+        return window_starts(frames, self.frames_needed, self.step)
 
 
 def shrunk_to_fit(options: SynchronyOptions, duration_s: float) -> SynchronyOptions:

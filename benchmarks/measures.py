@@ -1,0 +1,87 @@
+"""For every measure: how often real strangers are significant, and planted coupling is found.
+
+Exits with 1 if more than 7% of strangers are significant at the default chance level.
+"""
+
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from calibration import strangers
+from common import missed, table, target
+from pairs import calls, episodes
+
+import kinesics
+from kinesics import Recording
+from kinesics.synchrony import measure_synchrony
+
+PAIR_MEASURES = "wcc,rmea,susy,peaks,crqa,dtw,coherence,mimicry,buckets"
+rng = np.random.default_rng(5)
+
+
+def significant(studies: list[list[Recording]], measures: str, chance: str = "auto") -> pd.Series:
+    """The percentage with p of .05 or less, by measure. The channels take turns."""
+    tables = []
+    for study, channel in zip(studies, ("AU12", "motion", "AU06") * len(studies), strict=False):
+        settings = {"measures": measures, "chance": chance, "robustness": False}
+        options = kinesics.Options(channels=channel, synchrony=settings)
+        tables.append(measure_synchrony(study, options).pairs)
+    rows = pd.concat(tables).dropna(subset="p")
+    return 100 * (rows["p"] <= 0.05).groupby(rows["measure"], sort=False).mean()
+
+
+def planted(study: list[Recording]) -> list[Recording]:
+    """The first person's signal is added to the others', 0.3 s later, for 40% of the time."""
+    coupled = []
+    for recording in study:
+        values = recording.values.copy()
+        values[1:] += np.roll(values[0], 9, axis=-1) * episodes(rng, values.shape[2], 30, 0.4)
+        coupled.append(replace(recording, values=values))
+    return coupled
+
+
+def triads(turn: int) -> list[Recording]:
+    """Three strangers. Each of the 20 groups lends one person to each place."""
+    two, other = strangers(calls(), turn, 180), strangers(calls(), turn + 1, 180)
+    third = {c.name: c.values[1] for c in other}
+    conditions = len(two) // 3
+    # The third comes from another condition, so that no signal is in a panel twice.
+    names = [each.name for each in two[conditions:] + two[:conditions]]
+    return [
+        Recording(
+            [*r.values, third[name]],
+            30,
+            ("a", "b", "c"),
+            r.channels,
+            r.name,
+            group=r.group,
+            condition=r.condition,
+        )
+        for r, name in zip(two, names, strict=True)
+    ]
+
+
+if __name__ == "__main__":
+    pairs, groups = (
+        [make(turn) for turn in range(1, 19)]
+        for make in (lambda t: strangers(calls(), t, 180), triads)
+    )
+    columns = [
+        pd.concat(
+            [significant(own, PAIR_MEASURES, chance), significant(many, "phase,mdrqa", chance)]
+        )
+        for own, many, chance in (
+            (pairs, groups, "auto"),
+            (pairs, groups, "shifts"),
+            (pairs[:9], groups[:9], "segments"),
+            (pairs[:9], groups[:9], "phases"),
+            ([planted(s) for s in pairs[:3]], [planted(s) for s in groups[:3]], "auto"),
+        )
+    ]
+    rows = (
+        (f"`{name}`", *(f"{each:.1f}" for each in shares), target("7%", max(shares[:2]) <= 7))
+        for name, *shares in pd.concat(columns, axis=1).itertuples()
+    )
+    table(["Measure", "Strangers", "Shifts", "Segments", "Phases", "Planted", "Target"], rows)
+    sys.exit(bool(missed))

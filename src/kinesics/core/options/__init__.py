@@ -1,0 +1,64 @@
+"""Every setting, with its default. The command, the config file and Python all end up here."""
+
+import tomllib
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from kinesics.core import limits
+from kinesics.core.errors import InputError
+from kinesics.core.options.base import Ascending, CommaSeparated, Rate, Seconds, Settings
+from kinesics.core.options.leadership import LeadershipOptions
+from kinesics.core.options.learning import RatingsOptions, Scale
+from kinesics.core.options.synchrony import SynchronyOptions
+
+ExpressionModel = Literal["default", "dbn"]
+Analysis = Literal["synchrony", "leadership", "conditions"]
+
+
+class Options(Settings):
+    """The settings of one run. docs/settings.md explains each."""
+
+    only: Annotated[tuple[Analysis, ...], CommaSeparated] = ()
+    channels: Annotated[tuple[str, ...], CommaSeparated] = ()
+    rate: Rate | None = None
+    people_in_columns: Annotated[str, Field(min_length=1)] | None = None
+    people: Annotated[int, Field(ge=1, le=limits.MAX_PEOPLE)] | None = None
+    neutral_s: Annotated[tuple[Seconds, Seconds], Ascending] | None = None
+    expression_model: ExpressionModel = "default"
+    overlay: bool = False
+    min_confidence: Annotated[float, Field(ge=0, le=1)] = 0.75
+    mix_trackers: bool = False
+    jobs: Annotated[int, Field(ge=1)] | None = None
+    seed: Annotated[int, Field(ge=0)] = 0
+    synchrony: SynchronyOptions = SynchronyOptions()
+    leadership: LeadershipOptions = LeadershipOptions()
+    outcome: Annotated[tuple[str, ...], CommaSeparated] = ()
+    model: str = "default"
+    scale: Scale | None = None
+    ratings: RatingsOptions = RatingsOptions()
+
+
+Config = str | PathLike[str] | Mapping[str, Any] | Options | None
+
+
+def resolve_options(config: Config = None, **arguments: Any) -> Options:
+    """The defaults, overridden by `config`, overridden by the arguments that are not None."""
+    if isinstance(config, str | PathLike):
+        config = Options.checked(_read_toml(Path(config)), where=config)
+    base = config.model_dump() if isinstance(config, Options) else config or {}
+    return Options.checked({**base, **{k: v for k, v in arguments.items() if v is not None}})
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path of the config file.") from None
+    except ValueError as error:
+        raise InputError(
+            f"{path}: is not TOML in UTF-8 ({error}). See docs/settings.md for an example."
+        ) from None
