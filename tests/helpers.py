@@ -1,11 +1,15 @@
 """Small inputs that tests make for themselves."""
 
+import os
+import shutil
+import subprocess
 from fractions import Fraction
 from pathlib import Path
 
 import av
 import numpy as np
 import pandas as pd
+import pytest
 from scipy.signal import lfilter
 
 import kinesics
@@ -86,3 +90,16 @@ def read_video(path):
 
 def snapshot(folder):
     return {p.relative_to(folder): p.read_bytes() for p in Path(folder).rglob("*") if p.is_file()}
+
+
+def in_browser(path):
+    """The page once its scripts have run, and whatever they logged."""
+    browser = shutil.which("chromium") or shutil.which("google-chrome")
+    if not browser:
+        pytest.skip("Needs Chromium on the PATH.")
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom "
+    flags += "--disable-background-networking --disable-component-update --enable-logging=stderr"
+    flags += " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = [browser, *flags.split(), f"--user-data-dir={path.parent / 'profile'}", path.as_uri()]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True)
+    return done.stdout, [line for line in done.stderr.splitlines() if ":CONSOLE" in line]

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from kinesics.core.results import Results
     from kinesics.pipeline.commands import analyze, demo, extract, models, simulate
     from kinesics.pipeline.store import load
+    from kinesics.pipeline.training import agreement, predict, train
 
 # Imported on first use, so that `kinesics --help` does not wait for NumPy.
 _HOMES = {
@@ -25,6 +26,7 @@ _HOMES = {
     "Results": "core.results",
     "load": "pipeline.store",
     **dict.fromkeys(["analyze", "demo", "extract", "models", "simulate"], "pipeline.commands"),
+    **dict.fromkeys(["agreement", "predict", "train"], "pipeline.training"),
 }
 __all__ = [
     "InputError",
@@ -35,12 +37,15 @@ __all__ = [
     "Recording",
     "Results",
     "__version__",
+    "agreement",
     "analyze",
     "demo",
     "extract",
     "load",
     "models",
+    "predict",
     "simulate",
+    "train",
 ]
 
 

@@ -1,11 +1,8 @@
-import os
 import re
-import shutil
-import subprocess
 from dataclasses import replace
 
 import pytest
-from helpers import dyad, wander
+from helpers import dyad, in_browser, wander
 
 import kinesics
 from kinesics.report.wording import decimal
@@ -13,19 +10,6 @@ from kinesics.report.wording import decimal
 
 def words(page):
     return " ".join(re.sub(r"(?s)<(script|style).*?</\1>|<[^>]+>", " ", page).split())
-
-
-def in_browser(path):
-    """The page once its scripts have run, and whatever they logged."""
-    browser = shutil.which("chromium") or shutil.which("google-chrome")
-    if not browser:
-        pytest.skip("Needs Chromium on the PATH.")
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom "
-    flags += "--disable-background-networking --disable-component-update --enable-logging=stderr"
-    flags += " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command = [browser, *flags.split(), f"--user-data-dir={path.parent / 'profile'}", path.as_uri()]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True)
-    return done.stdout, [line for line in done.stderr.splitlines() if ":CONSOLE" in line]
 
 
 @pytest.fixture(scope="module")

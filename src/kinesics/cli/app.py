@@ -3,32 +3,26 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import CycloptsError
 
+from kinesics.cli import training  # noqa: F401  (It adds its commands.)
+from kinesics.cli.parameters import (
+    Channels,
+    Config,
+    Expressions,
+    Jobs,
+    Neutral,
+    Out,
+    Overlay,
+    People,
+    PeopleInColumns,
+    Rate,
+    app,
+)
 from kinesics.cli.terminal import progress_bars, say, summarise
 from kinesics.core.errors import KinesicsError
-from kinesics.core.version import __version__
-
-app = App(
-    name="kinesics",
-    help="Nonverbal synchrony from video or face-tracker files, always beside its chance level.",
-    version=__version__,
-    help_format="plaintext",
-    default_parameter=Parameter(negative=()),
-    result_action="return_value",
-)
-
-Out = Annotated[Path, Parameter(name=["--out", "-o"], help="The folder to write.")]
-Jobs = Annotated[int | None, Parameter(help="Threads to use. Default: one for each core.")]
-People = Annotated[int | None, Parameter(help="How many people each video shows.")]
-Neutral = Annotated[str | None, Parameter(help="When faces are at rest, in seconds, such as 0,5.")]
-Expressions = Annotated[
-    Literal["default", "dbn"] | None, Parameter(help="Our network, or the deep belief network.")
-]
-Overlay = Annotated[bool | None, Parameter(help="Also write videos with the tracking drawn on.")]
-Config = Annotated[Path | None, Parameter(help="A TOML file with further settings.")]
 
 
 @app.command(sort_key=0)
@@ -38,9 +32,9 @@ def analyze(
     *,
     out: Out,
     only: str | None = None,
-    channels: str | None = None,
-    rate: float | None = None,
-    people_in_columns: str | None = None,
+    channels: Channels = None,
+    rate: Rate = None,
+    people_in_columns: PeopleInColumns = None,
     people: People = None,
     neutral_s: Neutral = None,
     expression_model: Expressions = None,
@@ -57,12 +51,6 @@ def analyze(
         A study.csv, a folder of earlier results, or the videos and tables of one recording.
     only
         The analyses to run, separated by commas: synchrony, leadership, conditions.
-    channels
-        The channels to analyse, such as AU12,motion. Default: all that two people have.
-    rate
-        Hz, for tables with no time column.
-    people_in_columns
-        Each table is a recording whose columns are people and hold this channel, as in MEA.
     seed
         The seed of the time shifts. Default: 0.
     """
@@ -193,7 +181,7 @@ def simulate(
     return 0
 
 
-@app.command(sort_key=4)
+@app.command(sort_key=9)
 def models(*, out: Out | None = None) -> int:
     """Fetch the face models now, or into a folder for a machine with no network."""
     from kinesics.pipeline import commands

@@ -1,6 +1,7 @@
 """Channel names: one spelling, one unit and one plain description for each."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 
 _ACTION_UNITS = {
@@ -67,6 +68,11 @@ ON_OFF = "0 or 1"
 def name_key(name: str) -> str:
     """What stays of a column's name without its letter case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+
+
+def spelling_key(name: str) -> str:
+    """The same for names that differ only in letter case or spacing."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def canonical(name: str) -> str:

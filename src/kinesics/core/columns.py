@@ -144,4 +144,39 @@ COLUMNS = {
         "Wilcoxon's W (the smaller rank sum), or Mann and Whitney's U of level_a.",
     ),
     "conditions.p": (NUMBER, "Two-sided p. Not corrected."),
+    # Training and prediction
+    "model": (TEXT, "default is the one kept. baseline guesses the training mean or majority."),
+    "metric": (TEXT, "rmse, mae, or r2: the share of the baseline's squared error that is saved."),
+    "scores.value": (NUMBER, "The score on groups that were not seen in training."),
+    "scores.p": (NUMBER, "The share of shuffled labels on which the whole procedure does as well."),
+    "scores.q": (NUMBER, "p corrected over the outcomes (Benjamini-Hochberg)."),
+    **{
+        f"{table}.{end}": (NUMBER, f"The {word} end of the value's 95% interval.")
+        for table in ("scores", "importance", "icc")
+        for end, word in (("low", "lower"), ("high", "upper"))
+    },
+    "prediction": (
+        NUMBER,
+        "The predicted label. In training, by a model that never saw the group.",
+    ),
+    "predictions.low": (NUMBER, "The lower end of the range that held 95% of unseen errors."),
+    "predictions.high": (NUMBER, "The upper end of the range that held 95% of unseen errors."),
+    "rating": (NUMBER, "The item's rating: the mean over its raters, after any replacement."),
+    "fold": (COUNT, "The fold in which the group was tested."),
+    "feature": (TEXT, "A channel, and what was measured on it."),
+    "features.value": (NUMBER, "The feature's value for this item."),
+    "features.chance": (NUMBER, "Its mean when time is shifted."),
+    "importance.value": (NUMBER, "How much the RMSE rises when the feature is shuffled."),
+    **{
+        f"pca_{n}": (NUMBER, f"Principal component {n} of the standardised features.") for n in "12"
+    },
+    **{f"tsne_{n}": (NUMBER, f"Dimension {n} of their t-SNE map.") for n in "12"},
+    "raters": (COUNT, "How many raters' ratings were used for an item."),
+    "rsd": (NUMBER, "Their standard deviation, as a percentage of their mean."),
+    "needs_rater": (FLAG, "Whether the raters disagree so much that another should rate it."),
+    "replaced": (TEXT, "The rater whose outlying rating a further rater's replaced."),
+    "form": (TEXT, "Which of Shrout and Fleiss's intraclass correlations this is."),
+    "items": (COUNT, "How many items had a full panel of raters."),
+    "icc.value": (NUMBER, "The intraclass correlation."),
+    "icc.p": (NUMBER, "p of the F-test for no agreement at all."),
 }

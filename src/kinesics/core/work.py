@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import joblib
 import threadpoolctl
@@ -37,6 +37,14 @@ class Workers:
     def __init__(self, jobs: int | None = None, progress: Progress = no_progress) -> None:
         self._jobs, self._progress = jobs or joblib.cpu_count(), progress
         self._stopped = threading.Event()
+        self._limits: list[Any] = []
+
+    def __enter__(self) -> None:
+        """Matrices here are small, so BLAS's own threads would only spin, and vary the rounding."""
+        self._limits.append(threadpoolctl.threadpool_limits(1, "blas"))
+
+    def __exit__(self, *_: object) -> None:
+        self._limits.pop().restore_original_limits()
 
     def progress(self, task: str, share: float) -> None:
         """The `Progress` for long work, which is also where it ends once the run has failed."""
@@ -57,8 +65,7 @@ class Workers:
 
         parallel, results = joblib.Parallel(jobs, backend="threading", return_as="generator"), []
         try:
-            # The matrices here are small, and BLAS's own threads would only spin beside ours.
-            with threadpoolctl.threadpool_limits(1, "blas"):
+            with self:
                 for result in parallel(joblib.delayed(run)(item) for item in items):
                     results.append(result)
                     self.progress(task, len(results) / len(items))

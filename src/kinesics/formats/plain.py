@@ -23,18 +23,18 @@ def read_channels(table: Table, rate: float | None) -> list[Track]:
             f"{table.path}: has no header row to name its channels. Add one, or, if its columns "
             "are people as in MEA files, use --people-in-columns motion."
         )
-    found = _signals(table)
+    found = signals_in(table)
     values = {channels.canonical(table.names[column]): found[column] for column in found}
     _refuse_repeats(table, [channels.canonical(table.names[column]) for column in found])
     rows = np.arange(len(next(iter(values.values()))))
     if (column := table.find("person")) is None:
-        return [_track(table, rate, values, rows)]
+        return [track_of(table, rate, values, rows)]
     names = np.array(table.text(column))
     people = [str(name) for name in dict.fromkeys(names) if name]
     limits.check_people(table.path, len(people))
     if not people:
-        return [_track(table, rate, values, rows)]
-    return [_track(table, rate, values, rows[names == name], name) for name in people]
+        return [track_of(table, rate, values, rows)]
+    return [track_of(table, rate, values, rows[names == name], name) for name in people]
 
 
 def has_people_in_columns(table: Table, channel: str) -> bool:
@@ -45,7 +45,7 @@ def has_people_in_columns(table: Table, channel: str) -> bool:
 
 def read_people(table: Table, rate: float | None, channel: str) -> list[Track]:
     """A person for each column. Without a header, all-zero columns are MEA's unused regions."""
-    found = _signals(table)
+    found = signals_in(table)
     if table.has_header:
         people = {table.names[column]: values for column, values in found.items()}
         _refuse_repeats(table, [table.names[column] for column in found])
@@ -58,7 +58,7 @@ def read_people(table: Table, rate: float | None, channel: str) -> list[Track]:
         people = dict.fromkeys([""], *people.values())
     limits.check_people(table.path, len(people))
     return [
-        _track(table, rate, {channels.canonical(channel): values}, np.arange(values.size), name)
+        track_of(table, rate, {channels.canonical(channel): values}, np.arange(values.size), name)
         for name, values in people.items()
     ]
 
@@ -69,7 +69,7 @@ def read_column(table: Table, rate: float | None, name: str, channel: str, equal
     values = _matches(table, column, equals) if equals else table.numbers(column)
     channel = channels.canonical(channel or table.names[column] or name)
     unit = channels.ON_OFF if equals else None
-    return _track(table, rate, {channel: values}, np.arange(values.size), unit=unit)
+    return track_of(table, rate, {channel: values}, np.arange(values.size), unit=unit)
 
 
 def find_column(table: Table, name: str) -> int:
@@ -94,7 +94,7 @@ def _matches(table: Table, column: int, code: str) -> Floats:
     return np.where(np.isnan(values), np.nan, values == number)
 
 
-def _signals(table: Table) -> dict[int, Floats]:
+def signals_in(table: Table) -> dict[int, Floats]:
     """The columns that hold measurements, by position."""
     table.load(range(len(table.names)))
     found = {
@@ -117,7 +117,7 @@ def _refuse_repeats(table: Table, names: Sequence[str]) -> None:
         seen.add(name.casefold())
 
 
-def _track(
+def track_of(
     table: Table,
     rate: float | None,
     values: dict[str, Floats],

@@ -1,28 +1,22 @@
 """study.csv and study.xlsx: a row for each person and file."""
 
-import csv
-import io
 import re
-import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-import pandas as pd
 from pydantic import BeforeValidator, Field
-from python_calamine import CalamineError
 
 from kinesics.core import limits
-from kinesics.core.channels import name_key
+from kinesics.core.channels import name_key, spelling_key
 from kinesics.core.errors import InputError
 from kinesics.core.options.base import Rate, Settings
 from kinesics.core.track import Region
-from kinesics.formats.layout import SEPARATORS, read_text, split_line
+from kinesics.formats.sheet import find_separator, read_sheet
 
 STUDY_NAMES = ("study.csv", "study.xlsx")
 _Face = TypeVar("_Face")
 _REQUIRED = {"recording", "file"}
-_LINES_TO_SEARCH = 30
 _LABELS = ("person", "channel", "group", "role", "condition")
 _R_MISSING = ("NA", "#N/A")
 
@@ -92,26 +86,19 @@ def is_study(path: Path) -> bool:
     if path.suffix.lower() not in (".csv", ".tsv", ".txt"):
         return False
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        return _separator(file.read(8192)) is not None
+        return find_separator(file.read(8192), _REQUIRED) is not None
 
 
 def read_study(path: Path) -> list[StudyRow]:
     """The study's rows, with each `file` taken relative to the study's folder."""
-    cells = _excel_cells(path) if path.suffix.lower() == ".xlsx" else _text_cells(path)
-    top = next((i for i, row in enumerate(cells) if _is_header(row)), None)
-    if top is None:
+    sheet = read_sheet(path, _REQUIRED)
+    if sheet is None:
         raise InputError(
             f"{path}: has no header row with the columns 'recording' and 'file'. A study needs "
             "both, and a row for each person and file."
         )
-    header = [_COLUMNS.get(name_key(name), name) for name in cells[top]]
-    if repeated := next((name for name in header if name and header.count(name) > 1), None):
-        raise InputError(f"{path}: has two columns named {repeated!r}. Rename or remove one.")
-    rows = [
-        _row(path, number, header, row)
-        for number, row in enumerate(cells[top + 1 :], top + 2)
-        if any(row)
-    ]
+    sheet = sheet._replace(header=[_COLUMNS.get(name_key(name), name) for name in sheet.header])
+    rows = [_row(path, number, cells) for number, cells in sheet.cells()]
     if not rows:
         raise InputError(f"{path}: lists no files. Add a row for each person and file.")
     return _one_spelling(rows)
@@ -122,8 +109,7 @@ def _one_spelling(rows: list[StudyRow]) -> list[StudyRow]:
     seen: dict[tuple[str, str], str] = {}
 
     def first(column: str, label: str) -> str:
-        key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
-        return seen.setdefault((column, key), label)
+        return seen.setdefault((column, spelling_key(label)), label)
 
     return [
         row.model_copy(update={column: first(column, getattr(row, column)) for column in _LABELS})
@@ -131,17 +117,9 @@ def _one_spelling(rows: list[StudyRow]) -> list[StudyRow]:
     ]
 
 
-def _row(path: Path, number: int, header: list[str], cells: list[str]) -> StudyRow:
+def _row(path: Path, number: int, cells: dict[str, str]) -> StudyRow:
     where = f"{path}, row {number}"
-    if any(cells[len(header) :]):
-        raise InputError(
-            f"{where}: has more cells than the header. Put quotes around any cell with a comma."
-        )
-    filled = {
-        name: cell
-        for name, cell in zip(header, cells, strict=False)
-        if name and cell and (cell not in _R_MISSING or name in _REQUIRED)
-    }
+    filled = {n: cell for n, cell in cells.items() if cell not in _R_MISSING or n in _REQUIRED}
     if missing := sorted(_REQUIRED - filled.keys()):
         raise InputError(f"{where}: {missing[0]!r} is empty. Fill it in, or remove the row.")
     values: dict[str, Any] = {name: cell for name, cell in filled.items() if name in _COLUMNS}
@@ -155,36 +133,3 @@ def _row(path: Path, number: int, header: list[str], cells: list[str]) -> StudyR
     if row.equals and not row.column:
         raise InputError(f"{where}: 'equals' needs the 'column' that holds the code. Name it.")
     return row
-
-
-def _is_header(cells: list[str]) -> bool:
-    return _REQUIRED.issubset(map(name_key, cells))
-
-
-def _separator(text: str) -> str | None:
-    for line in text.split("\n")[:_LINES_TO_SEARCH]:
-        for separator in SEPARATORS:
-            if _is_header(split_line(line, separator)):
-                return separator
-    return None
-
-
-def _text_cells(path: Path) -> list[list[str]]:
-    text = read_text(path)
-    rows = csv.reader(io.StringIO(text), delimiter=_separator(text) or ",", skipinitialspace=True)
-    try:
-        return [[cell.strip() for cell in row] for row in rows]
-    except csv.Error as error:
-        raise InputError(f"{path}: cannot be read ({error}). Look for an unclosed quote.") from None
-
-
-def _excel_cells(path: Path) -> list[list[str]]:
-    """The first sheet that holds a study."""
-    try:
-        sheets = pd.read_excel(
-            path, None, header=None, dtype=str, na_filter=False, engine="calamine"
-        )
-    except CalamineError as error:
-        raise InputError(f"{path}: is not an Excel workbook ({error}). Save it again.") from None
-    texts = (sheet.map(str.strip).to_numpy().tolist() for sheet in sheets.values())
-    return next((cells for cells in texts if any(map(_is_header, cells))), [])

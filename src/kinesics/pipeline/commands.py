@@ -12,12 +12,12 @@ from kinesics.core.work import Progress, Workers, no_progress
 from kinesics.pipeline import store
 from kinesics.pipeline.analyses import run_analyses
 from kinesics.pipeline.dictionary import with_dictionary
-from kinesics.pipeline.inputs import AnyPath, Inputs, Study, is_video, plan_study
+from kinesics.pipeline.inputs import AnyPath, Inputs, is_video, plan_study
 from kinesics.pipeline.overlays import overlays
-from kinesics.pipeline.quality import clocks_table, quality_table
-from kinesics.pipeline.reading import Read, read_recordings
+from kinesics.pipeline.quality import quality_table
+from kinesics.pipeline.run import finish, read_for
 from kinesics.pipeline.simulated import write_study
-from kinesics.report import findings, render_report
+from kinesics.report.truth import Truth
 from kinesics.simulation import Design, Kind, simulate_dyads
 
 
@@ -123,7 +123,7 @@ def extract(
         if not study.described_by and not is_video(path):
             raise InputError(f"{path}: is not a video. Give tables straight to 'analyze'.")
     workers = Workers(options.jobs, progress)
-    read = _read(study, out, options, workers)
+    read = read_for(study, out, options, workers)
     run, recordings = store.describe_run("extract", study, options, read.failures), read.recordings
     earlier = None if out is None else store.earlier_run(Path(out))
     if out is not None and earlier and earlier["command"] == "extract":
@@ -201,29 +201,8 @@ def _analyze(
     truth: pd.DataFrame | None = None,
 ) -> Results:
     study, workers = plan_study(inputs, options), Workers(options.jobs, progress)
-    read = _read(study, out, options, workers)
+    read = read_for(study, out, options, workers)
     found = run_analyses(list(read.recordings.values()), options, workers)
-    tables = {
-        "quality": quality_table(read.recordings, read.failures),
-        "clocks": clocks_table([plan for plan in study.plans if plan.name in read.recordings]),
-        **{name: table for each in found.values() for name, table in each.tables.items()},
-    } | ({} if truth is None else {"truth": truth})
-    run = store.describe_run("analyze", study, options, read.failures)
-    if "synchrony" in found:
-        run["synchrony_used"] = found["synchrony"].used.model_dump()
-    run["findings"] = [finding.text for finding in findings(found, options)]
-    results = Results(read.recordings, with_dictionary(tables), run)
-    if out is None:
-        return results
-    report = render_report(results, found, options)
-    return store.save(results, Path(out), report, overlays(read, options, workers))
-
-
-def _read(study: Study, out: AnyPath | None, options: Options, workers: Workers) -> Read:
-    """Read the study, once it is clear that the results will have somewhere to go."""
-    if out is None:
-        if options.overlay:
-            raise InputError("An overlay is a file. Give `out`, the folder to write it to.")
-        return read_recordings(study, options, workers)
-    store.earlier_run(Path(out))
-    return read_recordings(study, options, workers, Path(out) / store.UNFINISHED)
+    if truth is not None:
+        found = {"truth": Truth(truth, found)} | found
+    return finish("analyze", study, read, found, options, out, overlays(read, options, workers))

@@ -3,13 +3,14 @@
 import glob
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from kinesics.core.errors import InputError
 from kinesics.core.options import Options
 from kinesics.core.recording import Recording
+from kinesics.formats.gft import group_and_person
 from kinesics.formats.run import RUN_FILE, read_run
 from kinesics.formats.study import STUDY_NAMES, StudyRow, is_study, read_study
 
@@ -51,6 +52,14 @@ class Study:
     ready: list[Recording]
     described_by: list[Path]
 
+    @property
+    def names(self) -> list[str]:
+        return [plan.name for plan in self.plans] + [each.name for each in self.ready]
+
+    def only(self, names: Collection[str]) -> "Study":
+        plans, ready = [p for p in self.plans if p.name in names], self.ready
+        return Study(plans, [each for each in ready if each.name in names], self.described_by)
+
 
 def plan_study(inputs: Inputs, options: Options, *, each_alone: bool = False) -> Study:
     """Loose files are one recording, unless `each_alone` or their columns are people."""
@@ -65,11 +74,11 @@ def plan_study(inputs: Inputs, options: Options, *, each_alone: bool = False) ->
             study.plans.extend(_study_plans(listed, options))
             study.described_by.append(listed)
         elif path.is_dir():
-            study.plans.extend(_stored_plans(path))
+            study.plans.extend(_gft_plans(sorted(path.iterdir())) or _stored_plans(path))
         else:
             loose.append(path)
     study.plans.extend(_loose_plans(loose, options, each_alone))
-    names = Counter([plan.name for plan in study.plans] + [each.name for each in study.ready])
+    names = Counter(study.names)
     if repeated := [name for name, count in names.items() if count > 1]:
         raise InputError(f"Two inputs hold a recording named {repeated[0]!r}. Rename one.")
     return study
@@ -92,11 +101,20 @@ def _study_in(folder: Path) -> Path | None:
     )
 
 
+def _gft_plans(paths: Sequence[Path]) -> list[Plan]:
+    """A recording for each group among files named like `001A_int.csv`."""
+    by_group = defaultdict(list)
+    for path in paths:
+        if named := group_and_person(path):
+            by_group[named[0]].append(StudyRow(recording=named[0], person=named[1], file=path))
+    return [Plan(name, tuple(rows)) for name, rows in by_group.items()]
+
+
 def _stored_plans(folder: Path) -> list[Plan]:
     if not (folder / RUN_FILE).is_file():
         raise InputError(
-            f"{folder}: holds neither a study.csv nor results of kinesics. Add a study.csv, or "
-            "name the files of one recording."
+            f"{folder}: holds no study.csv, GFT files or results of kinesics. Add a "
+            "study.csv, or name the files of one recording."
         )
     return [
         Plan(name, (StudyRow(recording=name, file=folder / file),), whole=True)
@@ -138,6 +156,8 @@ def _agree(where: str, column: str, rows: Sequence[StudyRow]) -> None:
 def _loose_plans(paths: list[Path], options: Options, each_alone: bool) -> list[Plan]:
     if not paths:
         return []
+    if all(map(group_and_person, paths)):
+        return _gft_plans(paths)
     if each_alone or options.people_in_columns:
         return [
             Plan(name, (_with_channel(StudyRow(recording=name, file=path), options),))

@@ -14,6 +14,7 @@ from kinesics.core.recording import Recording
 from kinesics.core.track import Track
 from kinesics.core.work import Workers, attempt
 from kinesics.formats import plain
+from kinesics.formats.gft import is_gft, read_gft
 from kinesics.formats.openface import is_openface, read_openface
 from kinesics.formats.study import StudyRow
 from kinesics.formats.table import Table
@@ -34,6 +35,7 @@ class Reader(NamedTuple):
 
 _TRACKER_FORMATS = [
     Reader(is_openface, lambda table, rate, o: [read_openface(table, rate, o.min_confidence)]),
+    Reader(is_gft, lambda table, rate, _: [read_gft(table, rate)]),
 ]
 
 

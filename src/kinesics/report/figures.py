@@ -2,6 +2,7 @@
 
 import html
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -57,3 +58,21 @@ def who_is_first(a: str, b: str) -> list[Figure]:
         | {"showarrow": False, "bgcolor": "rgba(255,255,255,0.85)"}
         for name, y in ((a, 0.98), (b, 0.02))
     ]
+
+
+def intervals(names: Iterable[str], rows: pd.DataFrame, title: str, chance: float) -> Figure:
+    """A line for each name, with its row's `value` between `low` and `high`."""
+    reach = {
+        "array": numbers(rows["high"] - rows["value"]),
+        "arrayminus": numbers(rows["value"] - rows["low"]),
+    }
+    dots = {
+        "x": numbers(rows["value"]),
+        "y": [plain(name) for name in names],
+        "error_x": {**reach, "color": BLUE, "thickness": 1.2, "width": 0},
+        **{"mode": "markers", "marker": {"color": BLUE, "size": 8}},
+        "hovertemplate": "%{y}: %{x:.3f}<extra></extra>",
+    }
+    layout = axes(title, "", height=110 + 24 * len(rows))
+    layout["yaxis"] |= {"type": "category", "autorange": "reversed"}
+    return {"data": [dots], "layout": layout | {"shapes": [reference("x", chance)]}}

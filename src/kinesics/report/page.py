@@ -5,20 +5,24 @@ from importlib import resources
 from typing import Any
 
 import jinja2
+import pandas as pd
 
 from kinesics.core import channels
 from kinesics.core.options import Options
 from kinesics.core.results import Results
-from kinesics.report import conditions, leadership, synchrony, wording
+from kinesics.report import agreement, conditions, leadership, ratings, synchrony, truth, wording
 from kinesics.report.section import Finding
 from kinesics.report.summary import data_summary
-from kinesics.report.truth import compare_with_truth
 from kinesics.stats.fdr import ALPHA
 
+_HEADINGS = {"train": "Training report", "predict": "Predictions", "agreement": "Rater agreement"}
 _SECTIONS = {
+    "truth": truth.SECTION,
     "synchrony": synchrony.SECTION,
     "leadership": leadership.SECTION,
     "conditions": conditions.SECTION,
+    "ratings": ratings.SECTION,
+    "agreement": agreement.SECTION,
 }
 
 _templates = jinja2.Environment(
@@ -32,6 +36,7 @@ _templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan
 _templates.filters |= {
     "decimal": wording.decimal,
     "probability": wording.probability,
+    "interval": wording.interval,
     "label": channels.label,
     "people": lambda row: wording.people(row.person_a, row.person_b),
 }
@@ -48,8 +53,6 @@ def findings(found: Mapping[str, Any], options: Options) -> list[Finding]:
 
 def render_report(results: Results, found: Mapping[str, Any], options: Options) -> str:
     """The whole page, with Plotly and the data of its figures inside."""
-    quality, truth = results.tables["quality"], results.tables.get("truth")
-    noted = quality[quality["note"] != ""].groupby(["recording", "note"], sort=False)["person"]
     sections = {name: _SECTIONS[name].contents(found[name], results) for name in found}
     figures = {k: v for each in sections.values() for k, v in each.figures.items() if v}
     plotly = resources.files("plotly") / "package_data" / "plotly.min.js"
@@ -57,12 +60,21 @@ def render_report(results: Results, found: Mapping[str, Any], options: Options) 
         run=results.run,
         options=options,
         title=next(iter(results.recordings)) if len(results.recordings) == 1 else "",
-        summary=data_summary(quality),
-        notes=[(*key, ", ".join(people)) for key, people in noted],
-        quality=list(quality.dropna(subset="coverage").itertuples()),
+        heading=_HEADINGS.get(results.run["command"], "Interaction report"),
+        **_what_went_in(results.tables.get("quality")),
         findings=findings(found, options),
-        truth=[] if truth is None else compare_with_truth(truth, found),
         sections={name: each.values for name, each in sections.items()},
         figures=figures,
         plotly=plotly.read_text(encoding="utf-8") if figures else "",
     )
+
+
+def _what_went_in(quality: pd.DataFrame | None) -> dict[str, Any]:
+    if quality is None:
+        return {"quality": []}
+    noted = quality[quality["note"] != ""].groupby(["recording", "note"], sort=False)["person"]
+    return {
+        "summary": data_summary(quality),
+        "notes": [(*key, ", ".join(people)) for key, people in noted],
+        "quality": list(quality.dropna(subset="coverage").itertuples()),
+    }

@@ -6,9 +6,22 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from kinesics.core.results import Results
+from kinesics.report.section import Contents, Section
 from kinesics.simulation.dyads import ROLES
 from kinesics.stats.fdr import ALPHA
 from kinesics.stats.study import is_above_chance
+
+
+class Truth(NamedTuple):
+    """The simulation's truth, and the result of each analysis by its name."""
+
+    planted: pd.DataFrame
+    analyses: Mapping[str, Any]
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"truth": self.planted}
 
 
 class Comparison(NamedTuple):
@@ -25,8 +38,9 @@ class Comparison(NamedTuple):
     found_leader: str
 
 
-def compare_with_truth(truth: pd.DataFrame, analyses: Mapping[str, Any]) -> list[Comparison]:
+def _contents(known: Truth, results: Results) -> Contents:
     """The lag found is where the pairs match best, averaged over all their windows."""
+    truth, analyses = known
     synchrony, roles = analyses["synchrony"], analyses["leadership"].study.set_index("channel")
     above, comparisons = is_above_chance(synchrony.study.set_index("channel")), []
     for channel, planted in truth.groupby("channel", sort=False):
@@ -46,4 +60,7 @@ def compare_with_truth(truth: pd.DataFrame, analyses: Mapping[str, Any]) -> list
             found_leader=roles["leader"][channel],
         )
         comparisons.append(comparison)
-    return comparisons
+    return Contents({"rows": comparisons}, {})
+
+
+SECTION = Section(lambda known, options: [], _contents)

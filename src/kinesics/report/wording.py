@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
 from kinesics.core import channels
+from kinesics.core.labels import PEOPLE_KEYS
 
 
 def decimal(value: float, places: int = 2) -> str:
@@ -12,6 +14,12 @@ def decimal(value: float, places: int = 2) -> str:
         return "\N{EN DASH}"
     text = f"{abs(value):.{places}f}"
     return ("-" if value < 0 < float(text) else "") + text.removeprefix("0")
+
+
+def interval(row: Any, places: int = 2) -> str:
+    """`.12 to .40`, from a row's `low` and `high`."""
+    low, high = decimal(row.low, places), decimal(row.high, places)
+    return low if math.isnan(row.low) else f"{low} to {high}"
 
 
 def probability(value: float) -> str:
@@ -47,6 +55,12 @@ def capitalised_label(channel: str) -> str:
 def people(person_a: str, person_b: str) -> str:
     """Whom a row is about: a pair, one person, or the whole group."""
     return " and ".join(filter(None, [person_a, person_b])) or "everyone"
+
+
+def item_name(row: Any) -> str:
+    """A rated recording, with the person or pair if there is one."""
+    who = " and ".join(getattr(row, key) for key in PEOPLE_KEYS if hasattr(row, key))
+    return f"{row.recording}: {who}" if who else row.recording
 
 
 def pair_name(person_a: str, person_b: str, role_a: str, role_b: str) -> tuple[str, str]:

@@ -1,0 +1,127 @@
+"""The commands that learn from labels."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from kinesics.cli.parameters import Channels, Config, Jobs, Out, PeopleInColumns, Rate, app
+from kinesics.cli.terminal import progress_bars, summarise
+
+Outcome = Annotated[str | None, Parameter(help="The columns of the labels to use. Default: all.")]
+Scale = Annotated[
+    str | None,
+    Parameter(help="The lowest and highest rating, such as 1,5.", allow_leading_hyphen=True),
+]
+
+
+@app.command(sort_key=4)
+def train(
+    task: Literal["ratings"],
+    study: list[Path],
+    /,
+    *,
+    labels: Path,
+    out: Out,
+    outcome: Outcome = None,
+    model: str | None = None,
+    scale: Scale = None,
+    channels: Channels = None,
+    rate: Rate = None,
+    config: Config = None,
+    jobs: Jobs = None,
+    seed: int | None = None,
+) -> int:
+    """Learn to predict labels, and score that on unseen groups.
+
+    Parameters
+    ----------
+    task
+        What the labels are.
+    study
+        A study.csv, a folder of earlier results, or a folder of GFT files.
+    labels
+        A table with recording, who is rated, an optional rater, and a column for each outcome.
+    model
+        For ratings: ridge, gp, forest or gp-printed. Default: chosen inside the training folds.
+    seed
+        The seed of the folds and shuffles. Default: 0.
+    """
+    from kinesics.pipeline import training
+
+    with progress_bars() as progress:
+        results = training.train(
+            task,
+            study,
+            labels,
+            out,
+            outcome=outcome,
+            model=model,
+            scale=scale,
+            channels=channels,
+            rate=rate,
+            config=config,
+            jobs=jobs,
+            seed=seed,
+            progress=progress,
+        )
+    return summarise(results)
+
+
+@app.command(sort_key=5)
+def predict(
+    model: Path,
+    inputs: list[Path],
+    /,
+    *,
+    out: Out,
+    rate: Rate = None,
+    people_in_columns: PeopleInColumns = None,
+    config: Config = None,
+    jobs: Jobs = None,
+) -> int:
+    """Apply a trained model to other recordings.
+
+    Parameters
+    ----------
+    model
+        The folder that train wrote.
+    inputs
+        As for analyze.
+    """
+    from kinesics.pipeline import training
+
+    with progress_bars() as progress:
+        results = training.predict(
+            model,
+            inputs,
+            out,
+            rate=rate,
+            people_in_columns=people_in_columns,
+            config=config,
+            jobs=jobs,
+            progress=progress,
+        )
+    return summarise(results)
+
+
+@app.command(sort_key=6)
+def agreement(
+    labels: Path,
+    /,
+    *,
+    out: Out,
+    outcome: Outcome = None,
+    scale: Scale = None,
+    config: Config = None,
+) -> int:
+    """Say how well raters agree, and which items need another rater.
+
+    Parameters
+    ----------
+    labels
+        A table of ratings with a rater column.
+    """
+    from kinesics.pipeline import training
+
+    return summarise(training.agreement(labels, out, outcome=outcome, scale=scale, config=config))

@@ -1,0 +1,79 @@
+"""`Labels`: what people said about recordings, and whom each row is about."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from kinesics.core.channels import spelling_key
+from kinesics.core.errors import InputError
+
+PEOPLE_KEYS = ("person", "person_a", "person_b", "source", "target")
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """A `table` of the `keys`, `rater` and the `outcomes`, indexed by row number in the `file`."""
+
+    file: Path
+    table: pd.DataFrame
+    keys: list[str]
+    outcomes: list[str]
+
+    def where(self, row: int) -> str:
+        """The start of a message about one row."""
+        return f"{self.file}, row {row}"
+
+    def among_recordings(self, names: Collection[str]) -> Labels:
+        """With each recording spelled as the study spells it. Raises if one is unknown."""
+        known = _Spellings(names)
+        found = [
+            known.of(name, f"{self.where(row)}: the study has no recording")
+            for row, name in self.table["recording"].items()
+        ]
+        return replace(self, table=self.table.assign(recording=found))
+
+    def among_people(self, people: Mapping[str, Sequence[str]]) -> Labels:
+        """The rows of these recordings, with their `people` spelled as there."""
+        table = self.table[self.table["recording"].isin(list(people))].copy()
+        known = {name: _Spellings(own) for name, own in people.items()}
+        for key in (key for key in self.keys if key in PEOPLE_KEYS):
+            table[key] = [
+                known[name].of(person, f"{self.where(row)}: recording {name!r} has no person")
+                for row, name, person in table[["recording", key]].itertuples()
+            ]
+        return replace(self, table=table)
+
+    def refuse_repeats(self) -> None:
+        repeated = self.table.duplicated([*self.keys, "rater"])
+        if repeated.any():
+            row = repeated.idxmax()
+            item = ", ".join(map(str, self.table.loc[row, self.keys]))
+            raise InputError(
+                f"{self.where(row)}: rates {item} a second time. Remove one of the rows, or tell "
+                "them apart in a 'rater' column."
+            )
+
+
+class _Spellings:
+    """Finds names despite their letter case, and the leading zeros that spreadsheets drop."""
+
+    def __init__(self, names: Collection[str]) -> None:
+        self._names = list(names)
+        self._similar: dict[str, list[str]] = {}
+        for name in names:
+            self._similar.setdefault(self._key(name), []).append(name)
+
+    @staticmethod
+    def _key(name: str) -> str:
+        return name.lstrip("0") if name.isdecimal() else spelling_key(name)
+
+    def of(self, name: str, complaint: str) -> str:
+        similar = self._similar.get(self._key(name), [])
+        if name in similar or len(similar) == 1:
+            return name if name in similar else similar[0]
+        choices = ", ".join(self._names[:8]) + (", ..." if len(self._names) > 8 else "")
+        raise InputError(f"{complaint} {name!r}. Correct or remove the row; there are {choices}.")

@@ -1,0 +1,1 @@
+"""What every learned model shares: folds by group, nested choices, scores and plain predictors."""

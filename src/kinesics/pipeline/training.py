@@ -1,0 +1,139 @@
+"""The commands that learn from labels: `train`, `predict` and `agreement`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from kinesics import ratings
+from kinesics.core.errors import InputError, OutputError
+from kinesics.core.options import Config, resolve_options
+from kinesics.core.options.learning import Task
+from kinesics.core.results import Results
+from kinesics.core.work import Progress, Workers, no_progress
+from kinesics.formats.labels import read_labels
+from kinesics.formats.model import ABOUT_FILE, ARRAYS_FILE, read_model, write_model
+from kinesics.learning.trackers import misfit
+from kinesics.pipeline import store
+from kinesics.pipeline.inputs import AnyPath, Inputs, Study, plan_study
+from kinesics.pipeline.reading import Read
+from kinesics.pipeline.run import finish, read_for
+
+_TASKS: dict[str, Any] = {"ratings": ratings}
+
+
+def train(
+    task: Task,
+    study: Inputs,
+    labels: AnyPath,
+    out: AnyPath | None = None,
+    *,
+    outcome: str | Sequence[str] | None = None,
+    model: str | None = None,
+    scale: str | tuple[float, float] | None = None,
+    channels: str | Sequence[str] | None = None,
+    rate: float | None = None,
+    config: Config = None,
+    jobs: int | None = None,
+    seed: int | None = None,
+    progress: Progress = no_progress,
+) -> Results:
+    """Learn to predict labels from a study, and score that on groups unseen in training.
+
+    Parameters
+    ----------
+    task : {"ratings"}
+        What the labels are.
+    study : path, Recording, or a list of them
+        As for `analyze`.
+    labels : path
+        A table with `recording`, the columns that say who is rated, an optional `rater`, and a
+        column for each outcome.
+    out : path, optional
+        The folder for the report, the tables and the model, which `predict` then takes.
+    outcome : list of str, optional
+        The columns to learn. By default, all.
+    model : str, optional
+        The kind of model to keep. By default it is chosen inside the training folds.
+    scale : (float, float), optional
+        The lowest and highest possible rating.
+
+    The other arguments are those of `analyze`.
+    """
+    if task not in _TASKS:
+        raise InputError(f"There is no task {task!r}. Choose from {', '.join(_TASKS)}.")
+    given = {"outcome": outcome, "model": model, "scale": scale, "channels": channels}
+    options = resolve_options(config, **given, rate=rate, jobs=jobs, seed=seed)
+    planned, workers = plan_study(study, options), Workers(options.jobs, progress)
+    rated = read_labels(Path(labels), _TASKS[task].LAYOUTS, options.outcome)
+    rated = rated.among_recordings(planned.names)
+    planned = planned.only(set(rated.table["recording"]))
+    planned.described_by.append(Path(labels))
+    read = read_for(planned, out, options, workers)
+    rated = rated.among_people({name: each.people for name, each in read.recordings.items()})
+    with workers:
+        trained = _TASKS[task].train(list(read.recordings.values()), rated, options, workers)
+    save_model = partial(write_model, trained.model)
+    return finish("train", planned, read, {task: trained}, options, out, save_model)
+
+
+def predict(
+    model: AnyPath,
+    inputs: Inputs,
+    out: AnyPath | None = None,
+    *,
+    rate: float | None = None,
+    people_in_columns: str | None = None,
+    config: Config = None,
+    jobs: int | None = None,
+    progress: Progress = no_progress,
+) -> Results:
+    """Apply the `model` folder that `train` wrote to other recordings.
+
+    Features are measured with the settings that the model was trained with. A recording that
+    lacks its channels is left out and named in `failures`. The other arguments are `analyze`'s.
+    """
+    stored = read_model(Path(model))
+    if stored.task not in _TASKS:
+        raise InputError(f"{model}: is a model of {stored.task}. Upgrade kinesics to use it.")
+    if out is not None and Path(out).resolve() == Path(model).resolve():
+        raise OutputError(f"{out}: holds the model. Choose another folder for the predictions.")
+    options = resolve_options(config, rate=rate, people_in_columns=people_in_columns, jobs=jobs)
+    planned, workers = plan_study(inputs, options), Workers(options.jobs, progress)
+    planned.described_by.extend(Path(model) / name for name in (ABOUT_FILE, ARRAYS_FILE))
+    read = read_for(planned, out, options, workers)
+    trackers = stored.about["trackers"]
+    unfit = {n: misfit(r, trackers, options.mix_trackers) for n, r in read.recordings.items()}
+    if all(unfit.values()):
+        raise InputError(next(iter(unfit.values())))
+    read = replace(
+        read,
+        recordings={name: each for name, each in read.recordings.items() if not unfit[name]},
+        failures=read.failures | {name: reason for name, reason in unfit.items() if reason},
+    )
+    found = _TASKS[stored.task].predict(stored, list(read.recordings.values()), options, workers)
+    return finish("predict", planned, read, {stored.task: found}, options, out)
+
+
+def agreement(
+    labels: AnyPath,
+    out: AnyPath | None = None,
+    *,
+    outcome: str | Sequence[str] | None = None,
+    scale: str | tuple[float, float] | None = None,
+    config: Config = None,
+) -> Results:
+    """How well the raters in a file of ratings agree, and which items need another rater."""
+    options = resolve_options(config, outcome=outcome, scale=scale)
+    if out is not None:
+        store.earlier_run(Path(out))
+    found = ratings.rater_agreement(
+        read_labels(Path(labels), ratings.LAYOUTS, options.outcome), options
+    )
+    if not found.tables:
+        raise InputError(
+            f"{labels}: no item has two ratings. Give each rater a row, and name them in 'rater'."
+        )
+    nothing = Study([], [], [Path(labels)]), Read({}, {}, [])
+    return finish("agreement", *nothing, {"agreement": found}, options, out)

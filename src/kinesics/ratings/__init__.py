@@ -1,0 +1,9 @@
+"""Ratings of a pair, a person or a recording, learned from synchrony.
+
+After "Understanding the Dynamics of Group Formation", but tested on unseen groups and against
+always guessing the mean.
+"""
+
+from kinesics.ratings.training import LAYOUTS, Ratings, predict, rater_agreement, train
+
+__all__ = ["LAYOUTS", "Ratings", "predict", "rater_agreement", "train"]

@@ -1,0 +1,104 @@
+"""A row of features for each pair, person or recording."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kinesics.core.options import Options
+from kinesics.core.pairs import Party, channels_in, groups_of
+from kinesics.core.recording import Recording
+from kinesics.core.tables import tidy
+from kinesics.core.work import Workers
+from kinesics.synchrony.levels import prepared, surrogate_values
+from kinesics.synchrony.measures import MEASURES
+from kinesics.synchrony.measures.measure import mean_of
+
+_CHANCE_DRAWS = 10
+_Value = tuple[str, tuple[str, ...], bool, float, float, float]
+"""A measure, whom it is about, whether their order matters; its value, chance and seconds."""
+
+
+def feature_table(
+    recordings: Sequence[Recording],
+    keys: Sequence[str],
+    channels: Sequence[str],
+    options: Options,
+    workers: Workers,
+) -> pd.DataFrame:
+    """A row for each item and feature, with its `value` beside the `chance` of shifted time.
+
+    An item's feature is the mean of all values that concern it: a person's over their pairs, and
+    a recording's over everyone. For a person, a directed measure is one as first and one as second.
+    """
+
+    def of(recording: Recording) -> list[dict[str, Any]]:
+        items = list(itertools.combinations(recording.people, len(keys) - 1))
+        return [
+            dict(zip(keys, (recording.name, *item), strict=True))
+            | {"feature": f"{channel} {name}"}
+            | dict(zip(("value", "chance", "seconds"), mean_of(np.array(own), axis=0), strict=True))
+            for channel in channels_in(recording, channels)
+            for values in [list(_values(recording, channel, options))]
+            for item in items
+            for name, own in _concerning(item, values).items()
+        ]
+
+    rows = itertools.chain.from_iterable(workers.map("Features", of, recordings))
+    return tidy(rows, [*keys, "feature", "value", "chance", "seconds"])
+
+
+def as_matrix(table: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
+    """Items down and features across, both in their order of appearance."""
+    items = pd.MultiIndex.from_frame(table[list(keys)].drop_duplicates())
+    matrix = np.full((len(items), table["feature"].nunique()), np.nan)
+    columns, names = pd.factorize(table["feature"])
+    matrix[items.get_indexer(pd.MultiIndex.from_frame(table[list(keys)])), columns] = table["value"]
+    return pd.DataFrame(matrix, items, names)
+
+
+def _concerning(item: tuple[str, ...], values: Sequence[_Value]) -> dict[str, list[list[float]]]:
+    found: dict[str, list[list[float]]] = {}
+    for name, who, is_directed, *numbers in values:
+        if set(item) <= set(who) or set(who) <= set(item):
+            place = (
+                (" first", " second")[who.index(item[0])] if is_directed and len(item) == 1 else ""
+            )
+            found.setdefault(name + place, []).append(numbers)
+    return found
+
+
+def _values(recording: Recording, channel: str, options: Options) -> Iterator[_Value]:
+    for name in dict.fromkeys(options.ratings.features):
+        if name == "activity":
+            yield from _activity(recording, channel)
+            continue
+        measure = MEASURES[name](recording.rate, options.synchrony)
+        pairs = (
+            Party(recording, two, channel) for two in itertools.combinations(recording.people, 2)
+        )
+        for party in groups_of([recording], [channel]) if measure.for_groups else pairs:
+            outputs = measure.outputs(len(party.people))
+            values = chances = np.full(len(outputs), np.nan)
+            seconds = 0.0
+            if party.frames >= measure.frames_needed and not party.obstacle(options.mix_trackers):
+                estimate = measure(*prepared(party, measure))
+                values, seconds = np.array(estimate.values), estimate.seconds
+                chances = mean_of(
+                    surrogate_values(party, measure, _CHANCE_DRAWS, options.seed), axis=0
+                )
+            for output, value, chance in zip(outputs, values, chances, strict=True):
+                who = tuple(party.by_role[place] for place in output.who) or party.people
+                yield output.name, who, len(output.who) == 2, value, chance, seconds
+
+
+def _activity(recording: Recording, channel: str) -> Iterator[_Value]:
+    """Each person's own level and spread, which need no partner."""
+    for person in recording.people:
+        signal = recording.signal(person, channel).astype(np.float64)
+        level, seconds = float(mean_of(signal)), np.sum(~np.isnan(signal)) / recording.rate
+        spread = float(np.sqrt(mean_of(np.square(signal - level))))
+        yield "level", (person,), False, level, np.nan, seconds
+        yield "spread", (person,), False, spread, np.nan, seconds
