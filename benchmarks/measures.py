@@ -27,6 +27,7 @@ def significant(studies: list[list[Recording]], measures: str, chance: str = "au
         settings = {"measures": measures, "chance": chance, "robustness": False}
         options = kinesics.Options(channels=channel, synchrony=settings)
         tables.append(measure_synchrony(study, options).pairs)
+    print(measures, chance, "done", file=sys.stderr)
     rows = pd.concat(tables).dropna(subset="p")
     return 100 * (rows["p"] <= 0.05).groupby(rows["measure"], sort=False).mean()
 
@@ -74,8 +75,8 @@ if __name__ == "__main__":
         for own, many, chance in (
             (pairs, groups, "auto"),
             (pairs, groups, "shifts"),
-            (pairs[:9], groups[:9], "segments"),
-            (pairs[:9], groups[:9], "phases"),
+            (pairs[:6], groups[:6], "segments"),
+            (pairs[:6], groups[:6], "phases"),
             ([planted(s) for s in pairs[:3]], [planted(s) for s in groups[:3]], "auto"),
         )
     ]

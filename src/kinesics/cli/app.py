@@ -50,7 +50,8 @@ def analyze(
     inputs
         A study.csv, a folder of earlier results, or the videos and tables of one recording.
     only
-        The analyses to run, separated by commas: synchrony, leadership, conditions.
+        The analyses to run, separated by commas: synchrony, leadership, conditions, influence,
+        attention.
     seed
         The seed of the time shifts. Default: 0.
     """
@@ -131,11 +132,12 @@ def demo(*, out: Out, seed: int = 0, jobs: Jobs = None) -> int:
 
 @app.command(sort_key=3)
 def simulate(
-    kind: Literal["mimicry", "independent", "stimulus"],
+    kind: Literal["mimicry", "independent", "stimulus", "group", "script"],
     /,
     *,
     out: Out,
     groups: int | None = None,
+    people: int | None = None,
     duration_s: float | None = None,
     rate: float | None = None,
     strength: float | None = None,
@@ -148,15 +150,18 @@ def simulate(
     Parameters
     ----------
     kind
-        B answers A; nobody responds to anything; or everyone responds to the same film.
+        Pairs in which B answers A, nobody responds, or all respond to one film; groups at a table
+        whose emotions spread; or the five-person script of the emotion-influence paper.
     groups
-        How many pairs. Default: 12.
+        How many. Default: 12 pairs, 6 groups or one script.
+    people
+        In each group, from 3 to 8. Default: 5.
     duration_s
-        The length of each recording. Default: 180.
+        The length of each recording. Default: 180 for pairs, 450 for groups.
     rate
-        Hz. Default: 25.
+        Hz. Default: 25 for pairs, 10 for groups.
     strength
-        The share of smiles that are answered. Default: 0.8.
+        The share of smiles or expressions that are answered. Default: 0.8.
     lag_s
         The delay of the answer. Default: 0.6.
     gaps
@@ -170,6 +175,7 @@ def simulate(
         kind,
         out,
         groups=groups,
+        people=people,
         duration_s=duration_s,
         rate=rate,
         strength=strength,

@@ -56,7 +56,7 @@ def assemble(
     spelling: dict[str, str] = {}
     for channel in (channel for part in parts for channel in part.track.values):
         spelling.setdefault(channel.casefold(), channel)
-    names = tuple(spelling.values())
+    names = tuple(spelling.values()) or ("speaking",)  # Sound alone, which is heard later.
 
     values = np.full((len(people), len(names), times.size), np.nan, np.float32)
     vectors: dict[str, Floats] = {}
@@ -139,7 +139,7 @@ def _shared_clock(name: str, parts: Sequence[Placed]) -> tuple[Floats, float]:
     """Times that fall on the samples of the fastest track."""
     spans = [part.span for part in parts if part.span[0] < part.span[1]]
     first, end = min(span[0] for span in spans), max(span[1] for span in spans)
-    fastest = max(parts, key=lambda part: (part.track.timing.rate, -part.span[0]))
+    fastest = max(parts, key=lambda p: (p.track.sets_clock, p.track.timing.rate, -p.span[0]))
     rate, anchor = fastest.track.timing.rate, fastest.track.timing.times[0] + fastest.offset_s
     limits.check_duration(f"Recording {name!r}", end - first - 1 / rate)
     start, stop = (math.ceil((time - anchor) * rate - SAME_TIME) for time in (first, end))

@@ -80,6 +80,9 @@ def canonical(name: str) -> str:
     key = name_key(name)
     if match := _ACTION_UNIT.fullmatch(key):
         return f"AU{int(match[1]):02d}" + ("_c" if match[2] == "_c" else "")
+    relation, colon, target = name.partition(":")
+    if colon and name_key(relation) == "looks_at":
+        return f"looks_at:{target.strip()}"
     return key if key in _UNITS else name.strip()
 
 

@@ -147,4 +147,6 @@ def _holders(recording: Recording, channel: str) -> int:
     """How many people the channel was validly measured for, even if every frame failed."""
     if not recording.sources:
         return len(recording.people)
-    return sum(channel in own and own[channel].validated for own in recording.sources.values())
+    sources = [own[channel] for own in recording.sources.values() if channel in own]
+    # Speech that we heard or read from an annotation is for `attention`: turns are not synchrony.
+    return sum(own.validated and not (channel == "speaking" and own.tracker) for own in sources)

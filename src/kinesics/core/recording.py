@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,7 +13,7 @@ import pandas as pd
 
 from kinesics.core import limits
 from kinesics.core.arrays import Floats
-from kinesics.core.channels import COMPOSITES
+from kinesics.core.channels import COMPOSITES, name_key
 from kinesics.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ class Source:
     """Where one person's channel came from. Text is empty where the file does not say.
 
     A channel that is not `validated` is analysed only when it is asked for by name. `file` numbers
-    the recording's files from 1, and is 0 where that is not known.
+    the recording's files, and the tiles of a call, from 1. It is 0 where that is not known.
     """
 
     tracker: str = ""
@@ -128,16 +129,31 @@ class Recording:
 
     @cached_property
     def relations(self) -> dict[str, Floats]:
-        """`relations[name][source, target, time]`, from channels such as `looks_at:NAME`."""
+        """`relations[name][source, target, time]`, from channels such as `looks_at:NAME`.
+
+        With `looks_at` and `speaking` there are also `talks_to`, the product of looking at someone
+        and speaking, and `listens_to`, that of looking at someone and their speaking.
+        """
         count, _, frames = self.values.shape
         found: dict[str, Floats] = {}
-        for index, channel in enumerate(self.channels):
-            name, _, target = channel.partition(":")
-            if target in self.people:
-                if name not in found:
-                    found[name] = np.full((count, count, frames), np.nan, np.float32)
-                found[name][:, self.people.index(target)] = self.values[:, index]
+        for name in dict.fromkeys(each.partition(":")[0] for each in self.channels if ":" in each):
+            for target, person in enumerate(self.people):
+                if channel := self.relation_channel(name, person):
+                    if name not in found:
+                        found[name] = np.full((count, count, frames), np.nan, np.float32)
+                    found[name][:, target] = self.values[:, self.channels.index(channel)]
+                    found[name][target, target] = np.nan
+        if "looks_at" in found and "speaking" in self.channels:
+            speaks = self.values[:, self.channels.index("speaking")]
+            found.setdefault("talks_to", found["looks_at"] * speaks[:, None])
+            found.setdefault("listens_to", found["looks_at"] * speaks)
         return found
+
+    def relation_channel(self, name: str, target: str) -> str:
+        """The channel `name:target` in any letter case, or "" if there is none."""
+        exact = f"{name}:{target}"
+        alike = (each for each in self.channels if each.casefold() == exact.casefold())
+        return exact if exact in self.channels else next(alike, "")
 
     @cached_property
     def composites(self) -> dict[str, tuple[str, ...]]:
@@ -165,6 +181,43 @@ class Recording:
             own = [self.source(person, name) for name in self.composites[channel]]
             return replace(own[0], validated=all(source.validated for source in own))
         return self.sources.get(person, {}).get(channel, Source())
+
+    def has(self, person: str, channel: str) -> bool:
+        """Whether a person has any data on a channel."""
+        return channel in self.channels and not np.isnan(self.signal(person, channel)).all()
+
+    def attribute(self, person: str, name: str) -> str:
+        """A column of the study for one person, in any letter case, or "" if it is empty."""
+        own = self.attributes.get(person, {})
+        return next((value for key, value in own.items() if name_key(key) == name), "")
+
+    def number(self, person: str, name: str, default: float) -> float:
+        """An attribute that must be a number if it is given."""
+        if not (text := str(self.attribute(person, name))):
+            return default
+        if not re.fullmatch(r"[-+]?\d+([.,]\d*)?|[.,]\d+", text):
+            raise InputError(
+                f"Recording {self.name!r}: the {name} of {person} is {text!r}. Give a number."
+            )
+        return float(text.replace(",", "."))
+
+    def with_channels(self, new: Mapping[str, Mapping[str, Floats]], source: Source) -> Recording:
+        """A copy with these signals, by person and channel, added or replaced."""
+        if not new:
+            return self
+        names = tuple(
+            dict.fromkeys([*self.channels, *sorted({n for own in new.values() for n in own})])
+        )
+        added = ((0, 0), (0, len(names) - len(self.channels)), (0, 0))
+        values = np.pad(self.values, added, constant_values=np.nan)
+        known = self.sources or {p: dict.fromkeys(self.channels, Source()) for p in self.people}
+        sources = {person: dict(known.get(person, {})) for person in self.people}
+        for person, own in new.items():
+            for name, signal in own.items():
+                values[self.people.index(person), names.index(name)] = signal
+                sources[person][name] = source
+        values.flags.writeable = False
+        return replace(self, values=values, channels=names, sources=sources)
 
     def to_frame(self) -> pd.DataFrame:
         """A row per person and frame: `person`, `time_s`, then a column per channel."""

@@ -1,7 +1,7 @@
 """`Track`: what one file holds about one person, still on that file's own clock."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from kinesics.core.arrays import Floats
 from kinesics.core.recording import Event, Source
@@ -32,7 +32,8 @@ class Track:
     """Channels sampled at `timing.times`, with NaN where the measurement failed.
 
     `person` is empty where the file does not name anyone. `role` and `attributes` are what the
-    file itself says about them.
+    file itself says about them. A track that is made of intervals has no rate of its own, and
+    `sets_clock` only if no other does.
     """
 
     timing: Timing
@@ -44,3 +45,16 @@ class Track:
     attributes: Mapping[str, str] = field(default_factory=dict)
     events: tuple[Event, ...] = ()
     vectors: Mapping[str, Floats] = field(default_factory=dict)
+    sets_clock: bool = True
+
+    def stretched(self, drift: float) -> "Track":
+        """The track on a clock that runs `1 + drift` times as far. Its nominal rate stays."""
+        if not drift:
+            return self
+        scale = 1 + drift
+        events = tuple(
+            replace(e, start_s=e.start_s * scale, end_s=e.end_s * scale) for e in self.events
+        )
+        return replace(
+            self, timing=replace(self.timing, times=self.timing.times * scale), events=events
+        )

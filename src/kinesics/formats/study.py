@@ -18,12 +18,11 @@ STUDY_NAMES = ("study.csv", "study.xlsx")
 _Face = TypeVar("_Face")
 _REQUIRED = {"recording", "file"}
 _LABELS = ("person", "channel", "group", "role", "condition")
+_NO_COLUMNS = ("attributes", "auto_offset", "drift")
 _R_MISSING = ("NA", "#N/A")
 
 
 def _decimal(cell: object) -> object:
-    if isinstance(cell, str) and cell.lower() == "auto":
-        raise ValueError("Give it in seconds: this version cannot find it from the sound")
     return cell.replace(",", ".") if isinstance(cell, str) else cell
 
 
@@ -60,6 +59,8 @@ class StudyRow(Settings):
     neutral_start_s: Annotated[float | None, _Decimal] = None
     neutral_end_s: Annotated[float | None, _Decimal] = None
     attributes: dict[str, str] = Field(default_factory=dict)
+    auto_offset: bool = False
+    drift: float = 0.0
 
     def chosen_face(self, faces: Sequence[_Face]) -> _Face:
         """The one that `face` names, among a file's people from left to right."""
@@ -71,7 +72,7 @@ class StudyRow(Settings):
         return faces[self.face - 1]
 
 
-_COLUMNS = {name: name for name in StudyRow.model_fields if name != "attributes"} | {
+_COLUMNS = {name: name for name in StudyRow.model_fields if name not in _NO_COLUMNS} | {
     "start": "start_s",
     "end": "end_s",
     "offset": "offset_s",
@@ -125,6 +126,8 @@ def _row(path: Path, number: int, cells: dict[str, str]) -> StudyRow:
     values: dict[str, Any] = {name: cell for name, cell in filled.items() if name in _COLUMNS}
     values["attributes"] = {name: cell for name, cell in filled.items() if name not in _COLUMNS}
     values["file"] = path.parent / Path(values["file"].replace("\\", "/"))
+    if values.get("offset_s", "").lower() == "auto":
+        values |= {"offset_s": 0.0, "auto_offset": True}
     row = StudyRow.checked(values, where)
     if row.start_s is not None and row.end_s is not None and row.end_s <= row.start_s:
         raise InputError(f"{where}: end_s is not after start_s. Give both in seconds.")

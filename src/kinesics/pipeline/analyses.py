@@ -5,15 +5,21 @@ from typing import Any, get_args
 
 import pandas as pd
 
+from kinesics.attention import measure_attention
 from kinesics.conditions import compare_conditions
 from kinesics.core.options import Analysis, Options
 from kinesics.core.recording import Recording
 from kinesics.core.work import Workers
+from kinesics.influence import measure_influence
 from kinesics.leadership import by_role, find_leaders
 from kinesics.synchrony import measure_synchrony
 
-_ANALYSES = {"synchrony": measure_synchrony, "leadership": find_leaders}
-_COMPARED = {"synchrony", "leadership"}
+_ANALYSES = {
+    "synchrony": measure_synchrony,
+    "leadership": find_leaders,
+    "influence": measure_influence,
+    "attention": measure_attention,
+}
 
 
 def run_analyses(
@@ -24,7 +30,7 @@ def run_analyses(
     `conditions` compares the analyses that run beside it, or all that it can if none does.
     """
     asked = set(options.only or get_args(Analysis))
-    needed = asked | _COMPARED if "conditions" in asked and not asked & _COMPARED else asked
+    needed = _ANALYSES if asked == {"conditions"} else asked
     found: dict[str, Any] = {
         name: run(recordings, options, workers) for name, run in _ANALYSES.items() if name in needed
     }
@@ -42,6 +48,14 @@ def _outcomes(found: Mapping[str, Any]) -> Iterator[pd.DataFrame]:
         rows = _with_roles(by_role(found["leadership"].pairs))
         for name in ("coupling", "lead"):
             yield rows.assign(outcome=name, value=rows[name])
+    if "attention" in found:
+        people, pairs = (
+            found["attention"].found[name] for name in ("attention_people", "attention")
+        )
+        for name in ("speaks", "gives", "receives"):
+            yield people.assign(outcome=name, channel="", roles=people["role"], value=people[name])
+        mutual = pairs[pairs["relation"] == "mutual_gaze"]
+        yield mutual.assign(outcome="mutual_gaze", channel="", roles="", value=mutual["share"])
 
 
 def _with_roles(pairs: pd.DataFrame) -> pd.DataFrame:

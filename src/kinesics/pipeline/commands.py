@@ -143,6 +143,7 @@ def simulate(
     out: AnyPath,
     *,
     groups: int | None = None,
+    people: int | None = None,
     duration_s: float | None = None,
     rate: float | None = None,
     strength: float | None = None,
@@ -150,26 +151,34 @@ def simulate(
     gaps: float | None = None,
     seed: int | None = None,
 ) -> Path:
-    """Write a study of pairs and its truth.csv, and return the path of its study.csv.
+    """Write a study and its truth.csv, and return the path of its study.csv.
 
     Parameters
     ----------
-    kind : {"mimicry", "independent", "stimulus"}
+    kind : {"mimicry", "independent", "stimulus", "group", "script"}
         B answers A's smiles and movements; nobody responds to anything; or everyone responds to
         the same film but not to each other. Brow lowering (AU04) is always independent.
+        Or a group talks at a table, and one person's expressions spread to two others; or five
+        people act the script of "Social Influence Analysis based on Facial Emotions".
     groups, duration_s, rate : optional
-        12 pairs, 180 seconds and 25 Hz by default.
+        12 pairs, 180 seconds and 25 Hz by default; 6 groups or one script, 450 seconds and 10 Hz.
+    people : int, optional
+        In each group, from 3 to 8 (default 5).
     strength : float, optional
-        The share of smiles that are answered (default 0.8).
+        The share of smiles, or of expressions, that are answered (default 0.8).
     lag_s : float, optional
         The delay of the answer (default 0.6).
     gaps : float, optional
         The share of each person's frames that are lost (default 0.03).
     """
     given = {"kind": kind, "groups": groups, "duration_s": duration_s, "rate": rate}
-    given |= {"strength": strength, "lag_s": lag_s, "gaps": gaps, "seed": seed}
+    given |= {"strength": strength, "lag_s": lag_s, "gaps": gaps, "seed": seed, "people": people}
     design = Design.checked({name: value for name, value in given.items() if value is not None})
-    return write_study(*simulate_dyads(design), Path(out))
+    if design.people == 2:
+        return write_study(*simulate_dyads(design), Path(out))
+    from kinesics.simulation.groups import simulate_groups  # Imports SciPy's filters.
+
+    return write_study(*simulate_groups(design), Path(out))
 
 
 def demo(

@@ -11,6 +11,7 @@ from kinesics.core.errors import InputError
 from kinesics.core.options import Options
 from kinesics.core.recording import Recording
 from kinesics.formats.gft import group_and_person
+from kinesics.formats.resistance import games_among
 from kinesics.formats.run import RUN_FILE, read_run
 from kinesics.formats.study import STUDY_NAMES, StudyRow, is_study, read_study
 
@@ -21,10 +22,15 @@ _VIDEO_SUFFIXES = (
     ".3gp .asf .avi .dv .flv .h264 .m2t .m2ts .m4v .mkv .mod .mov .mp4 .mpeg .mpg .mts .mxf .ogv "
     ".ts .vob .webm .wmv .y4m"
 )
+_AUDIO_SUFFIXES = ".aac .aif .aiff .flac .m4a .mp3 .ogg .opus .wav .wma"
 
 
 def is_video(path: Path) -> bool:
     return path.suffix.lower() in _VIDEO_SUFFIXES.split()
+
+
+def is_audio(path: Path) -> bool:
+    return path.suffix.lower() in _AUDIO_SUFFIXES.split()
 
 
 def is_stored(path: Path) -> bool:
@@ -38,6 +44,7 @@ class Plan:
     name: str
     rows: tuple[StudyRow, ...]
     whole: bool = False
+    notes: tuple[str, ...] = ()
 
     def shared(self, column: str) -> str:
         """The group or condition, which any of the rows may give."""
@@ -74,7 +81,7 @@ def plan_study(inputs: Inputs, options: Options, *, each_alone: bool = False) ->
             study.plans.extend(_study_plans(listed, options))
             study.described_by.append(listed)
         elif path.is_dir():
-            study.plans.extend(_gft_plans(sorted(path.iterdir())) or _stored_plans(path))
+            study.plans.extend(_folder_plans(path))
         else:
             loose.append(path)
     study.plans.extend(_loose_plans(loose, options, each_alone))
@@ -99,6 +106,22 @@ def _study_in(folder: Path) -> Path | None:
     return min(
         (path for path in folder.iterdir() if path.name.lower() in STUDY_NAMES), default=None
     )
+
+
+def _folder_plans(folder: Path) -> list[Plan]:
+    paths = sorted(folder.iterdir())
+    return (
+        _gft_plans(paths)
+        or _game_plans([*paths, *folder.glob("network/*")])
+        or _stored_plans(folder)
+    )
+
+
+def _game_plans(paths: Sequence[Path]) -> list[Plan]:
+    """A recording for each of SNAP's Resistance networks."""
+    return [
+        Plan(name, (StudyRow(recording=name, file=p),)) for name, p in games_among(paths).items()
+    ]
 
 
 def _gft_plans(paths: Sequence[Path]) -> list[Plan]:
@@ -142,7 +165,7 @@ def _study_plans(path: Path, options: Options) -> list[Plan]:
 
 def _with_channel(row: StudyRow, options: Options) -> StudyRow:
     """`people_in_columns` is the channel of every table that is given none."""
-    if row.channel or not options.people_in_columns or is_video(row.file):
+    if row.channel or not options.people_in_columns or is_video(row.file) or is_audio(row.file):
         return row
     return row.model_copy(update={"channel": options.people_in_columns})
 
@@ -158,6 +181,8 @@ def _loose_plans(paths: list[Path], options: Options, each_alone: bool) -> list[
         return []
     if all(map(group_and_person, paths)):
         return _gft_plans(paths)
+    if len(paths) > 1 and all(games_among([path]) for path in paths):
+        return _game_plans(paths)
     if each_alone or options.people_in_columns:
         return [
             Plan(name, (_with_channel(StudyRow(recording=name, file=path), options),))

@@ -25,13 +25,18 @@ def quality_table(recordings: Mapping[str, Recording], failures: Mapping[str, st
 
 def clocks_table(plans: Sequence[Plan]) -> pd.DataFrame:
     """The offset of each file."""
-    rows = [(plan.name, row.file.as_posix(), row.offset_s) for plan in plans for row in plan.rows]
-    return pd.DataFrame(list(dict.fromkeys(rows)), columns=["recording", "file", "offset_s"])
+    rows = [
+        (plan.name, row.file.as_posix(), row.offset_s, row.drift * 1e6, row.auto_offset)
+        for plan in plans
+        for row in plan.rows
+    ]
+    columns = ["recording", "file", "offset_s", "drift_ppm", "from_sound"]
+    return pd.DataFrame(list(dict.fromkeys(rows)), columns=columns)
 
 
 def _people(recording: Recording) -> Iterator[tuple[object, ...]]:
     for person in recording.people:
-        names = list(recording.sources.get(person, recording.channels))
+        names = list(recording.sources.get(person) or recording.channels)
         signals = {name: recording.signal(person, name) for name in names}
         shares = {name: 1 - np.isnan(signal).mean() for name, signal in signals.items()}
         coverage = float(np.median(list(shares.values())))

@@ -38,7 +38,7 @@ def finish(
     """Gather what was `found`, by the name of its section of the report, and store it in `out`."""
     tables = {name: table for each in found.values() for name, table in each.tables.items()}
     if read.recordings:
-        clocks = clocks_table([plan for plan in study.plans if plan.name in read.recordings])
+        clocks = clocks_table([plan for plan in read.plans if plan.name in read.recordings])
         tables = {
             "quality": quality_table(read.recordings, read.failures),
             "clocks": clocks,

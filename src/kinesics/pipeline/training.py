@@ -135,5 +135,5 @@ def agreement(
         raise InputError(
             f"{labels}: no item has two ratings. Give each rater a row, and name them in 'rater'."
         )
-    nothing = Study([], [], [Path(labels)]), Read({}, {}, [])
+    nothing = Study([], [], [Path(labels)]), Read({}, {}, [], [])
     return finish("agreement", *nothing, {"agreement": found}, options, out)

@@ -26,12 +26,12 @@ def rater_findings(tables: Mapping[str, pd.DataFrame], options: Options) -> list
                 f"{decimal(row.high)})."
             )
             poor = " That is poor, and limits what any model can learn." * (row.value < _POOR)
-            found.append(Finding("caution" if poor else "null", text + poor))
+            found.append(Finding("caution" if poor else "fact", text + poor))
         if replaced := items["replaced"].ne("").sum():
             text = (
                 f"For {count(replaced, 'item')}, a further rater of {outcome} replaced the outlier."
             )
-            found.append(Finding("null", text))
+            found.append(Finding("fact", text))
         if needy := items["needs_rater"].sum():
             text = (
                 f"Another rating of {outcome} is needed for {needy} of "

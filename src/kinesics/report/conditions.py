@@ -20,6 +20,10 @@ _KEYS = ["outcome", "channel", "by", "within"]
 def _subject(row: Any) -> str:
     label = channels.label(row.channel)
     return {
+        "speaks": "time speaking",
+        "gives": "time looking at others",
+        "receives": "time looked at",
+        "mutual_gaze": "time in mutual gaze",
         "expression": f"time showing {label}",
         "coupling": f"coupling in {label}",
         "lead": f"lead in {label} ({row.within})",

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from importlib import resources
-from typing import Any
+from typing import Any, get_args
 
 import jinja2
 import pandas as pd
@@ -10,8 +10,18 @@ import pandas as pd
 from kinesics.core import channels
 from kinesics.core.options import Options
 from kinesics.core.results import Results
-from kinesics.report import agreement, conditions, leadership, ratings, synchrony, truth, wording
-from kinesics.report.section import Finding
+from kinesics.report import (
+    agreement,
+    attention,
+    conditions,
+    influence,
+    leadership,
+    ratings,
+    synchrony,
+    truth,
+    wording,
+)
+from kinesics.report.section import Finding, Kind
 from kinesics.report.summary import data_summary
 from kinesics.stats.fdr import ALPHA
 
@@ -21,6 +31,8 @@ _SECTIONS = {
     "synchrony": synchrony.SECTION,
     "leadership": leadership.SECTION,
     "conditions": conditions.SECTION,
+    "influence": influence.SECTION,
+    "attention": attention.SECTION,
     "ratings": ratings.SECTION,
     "agreement": agreement.SECTION,
 }
@@ -37,6 +49,8 @@ _templates.filters |= {
     "decimal": wording.decimal,
     "probability": wording.probability,
     "interval": wording.interval,
+    "percent": wording.percent,
+    "whole": wording.whole,
     "label": channels.label,
     "people": lambda row: wording.people(row.person_a, row.person_b),
 }
@@ -46,9 +60,9 @@ _templates.globals["alpha"] = ALPHA
 
 
 def findings(found: Mapping[str, Any], options: Options) -> list[Finding]:
-    """What every analysis found: effects first, then null results, then cautions."""
+    """What every analysis found: effects first, null results, descriptions, and cautions."""
     every = [each for name in found for each in _SECTIONS[name].findings(found[name], options)]
-    return sorted(every, key=lambda finding: ("effect", "null", "caution").index(finding.kind))
+    return sorted(every, key=lambda finding: get_args(Kind).index(finding.kind))
 
 
 def render_report(results: Results, found: Mapping[str, Any], options: Options) -> str:

@@ -53,7 +53,7 @@ def _predicted(tables: dict[str, pd.DataFrame], own: dict[str, Any]) -> Finding:
         f"{values.max():.2f}."
     )
     if own["has_skill"]:
-        return Finding("null", text)
+        return Finding("fact", text)
     return Finding(
         "caution",
         f"{text} Do not rely on these: in training the model did not beat guessing the mean.",

@@ -6,14 +6,17 @@ from typing import Any, Literal, NamedTuple
 from kinesics.core.options import Options
 from kinesics.core.results import Results
 
+Kind = Literal["effect", "null", "fact", "caution"]
 TABLE_ROWS = 500
 """The most that a table on the page shows. The files in `tables/` have all."""
+MOST_RECORDINGS = 60
+"""How many get a graph or a timeline."""
 
 
 class Finding(NamedTuple):
-    """One sentence or two: an effect, the lack of one, or a limit on what they mean."""
+    """One sentence or two: an effect, the lack of one, a description, or a limit on them."""
 
-    kind: Literal["effect", "null", "caution"]
+    kind: Kind
     text: str
 
 

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
+import pandas as pd
+
 from kinesics.core import channels
 from kinesics.core.labels import PEOPLE_KEYS
 
@@ -14,6 +16,14 @@ def decimal(value: float, places: int = 2) -> str:
         return "\N{EN DASH}"
     text = f"{abs(value):.{places}f}"
     return ("-" if value < 0 < float(text) else "") + text.removeprefix("0")
+
+
+def percent(share: float) -> str:
+    return decimal(share) if math.isnan(share) else f"{share:.0%}"
+
+
+def whole(number: Any) -> str:
+    return decimal(math.nan) if pd.isna(number) else f"{number:,}"
 
 
 def interval(row: Any, places: int = 2) -> str:

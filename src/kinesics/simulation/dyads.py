@@ -1,38 +1,21 @@
 """Studies of pairs in which we decide who follows whom."""
 
-from typing import Annotated, Literal
-
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
-from kinesics.core.options.base import Rate, Seconds, Settings
 from kinesics.core.recording import Recording
+from kinesics.simulation.design import Design
 from kinesics.simulation.signals import drop_outs, random_bursts, render, respond
 
-Kind = Literal["mimicry", "independent", "stimulus"]
 _PEOPLE = ("A", "B")
 ROLES = {"A": "interviewer", "B": "guest"}
 # Seconds between bursts, the share of the design's strength, and the scale of the values.
 _CHANNELS = {"AU12": (6.0, 1.0, 1.0), "motion": (4.0, 0.8, 0.05), "AU04": (9.0, 0.0, 1.0)}
 
 
-class Design(Settings):
-    """What to simulate. `kinesics.simulate` explains each setting."""
-
-    kind: Kind = "mimicry"
-    groups: Annotated[int, Field(ge=1, le=10_000)] = 12
-    duration_s: Annotated[Seconds, Field(ge=1)] = 180.0
-    rate: Annotated[Rate, Field(ge=1)] = 25.0
-    strength: Annotated[float, Field(ge=0, le=1)] = 0.8
-    lag_s: Annotated[Seconds, Field(le=10)] = 0.6
-    gaps: Annotated[float, Field(ge=0, le=0.9)] = 0.03
-    seed: Annotated[int, Field(ge=0)] = 0
-
-
 def simulate_dyads(design: Design) -> tuple[list[Recording], pd.DataFrame]:
     """A recording for each group, and the truth: a row for each pair and channel."""
-    times = np.arange(max(round(design.duration_s * design.rate), 2)) / design.rate
+    times = design.times
     shared, *streams = np.random.default_rng(design.seed).spawn(design.groups + 1)
     film = {n: random_bursts(shared, design.duration_s, c[0]) for n, c in _CHANNELS.items()}
     recordings, truth = [], []

@@ -7,6 +7,8 @@ from scipy import fft
 
 from kinesics.core.arrays import Floats
 
+_ROUNDS = 5
+
 
 def bridged(signal: Floats) -> Floats:
     """Gaps spanned by straight lines, so that a filter can pass. Its output there is not used."""
@@ -37,7 +39,7 @@ def phase_randomisations(signal: Floats, rng: np.random.Generator) -> Iterator[F
     amplitudes, values = np.abs(fft.rfft(whole)), np.sort(whole)
     while True:
         draw = rng.permutation(whole)
-        for _ in range(10):
+        for _ in range(_ROUNDS):
             spectrum = fft.rfft(draw)
             spectrum *= amplitudes / np.maximum(np.abs(spectrum), 1e-20)
             draw[np.argsort(fft.irfft(spectrum, whole.size))] = values

@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from pathlib import Path
 
@@ -30,7 +30,7 @@ def write_overlay(
     target: Path,
     recording: Recording,
     people: Sequence[str],
-    offset_s: float,
+    clock: Callable[[float], float],
     progress: Progress,
 ) -> None:
     """Draw `people` of `recording` on the part of `source` that it covers.
@@ -53,7 +53,7 @@ def write_overlay(
         )
         before = -1
         for time, frame in video.frames(Stretch()):
-            since = time + offset_s - recording.start_s
+            since = clock(time) - recording.start_s
             index, stamp = round(since * recording.rate), round(since / _MILLISECOND)
             if index >= recording.values.shape[2]:
                 break
@@ -101,6 +101,13 @@ def _draw(
     chances = {label: now[label] for label in EXPRESSIONS if now.get(label, math.nan) >= 0}
     likeliest = max(chances, key=chances.__getitem__, default=None)
     text = f"{name}: {likeliest} {chances[likeliest]:.0%}" if likeliest else name
+    looks = {k.partition(":")[2]: v for k, v in now.items() if k.startswith("looks_at:") and v >= 0}
+    if looks:
+        target = max(looks, key=looks.__getitem__)
+        seen = f"at {target} {looks[target]:.0%}" if sum(looks.values()) >= 0.5 else "elsewhere"
+        _label(picture, f"looks {seen}", x * scale, float(points[:, 1].max()) + 24, colour)
+    if now.get("speaking", 0) >= 0.5:
+        _label(picture, "speaks", x * scale, float(points[:, 1].max()) + 48, (255, 255, 255))
     _label(picture, text, x * scale, float(points[:, 1].min()) - 0.3 * size, colour)
 
 

@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +24,7 @@ from kinesics.tracking.part import LONGEST_FRAME_S, Part, stitch, track_part
 from kinesics.tracking.people import find_people
 from kinesics.tracking.resume import SavedParts
 from kinesics.tracking.signals import NOT_VALIDATED, face_channels
+from kinesics.tracking.tiles import has_tiles
 from kinesics.video.decode import Video
 from kinesics.video.models import model_folder
 
@@ -42,6 +43,7 @@ class TrackedVideo:
     regions: dict[Region, Floats]
     notes: tuple[str, ...]
     expression_model: ExpressionModel
+    is_tiled: bool = False
 
     def face_track(self, face: Face, neutral_s: tuple[float, float] | None = None) -> Track:
         """One person's channels. `neutral_s` is when their face is at rest, in the video's time."""
@@ -55,7 +57,8 @@ class TrackedVideo:
                 )
         paper = self.expression_model == "dbn"
         values, embedding = face_channels(face, times, neutral, smooth_labels=paper)
-        sources = {name: self._source(name) for name in values}
+        tile = [each is face for each in self.faces].index(True) if self.is_tiled else 0
+        sources = {name: replace(self._source(name), file=tile) for name in values}
         return Track(self.timing, values, sources, vectors={"expression_embedding": embedding})
 
     def region_track(self, region: Region) -> Track:
@@ -146,7 +149,17 @@ class VideoJob:
             dict(zip(self._regions, shares.T, strict=True)),
             tuple(f"{self.path.name}: {note}" for note in notes),
             self._options.expression_model,
+            len(people) > 1 and self._is_tiled(people),
         )
+
+    def _is_tiled(self, people: Sequence[Face]) -> bool:
+        """Judged by one frame from the middle, since a video may open with a title."""
+        with Video(self.path) as video:
+            frames = video.frames(self._stretches[self.parts // 2])
+            frame = next((frame for _, frame in frames if frame), None)
+            width, height, _ = video.geometry
+            places = [(face.place[0] / width, face.place[1] / height) for face in people]
+            return frame is not None and has_tiles(frame.small, places)
 
     def _meter(self) -> FaceMeter | None:
         """Each thread keeps its networks from one part to the next."""

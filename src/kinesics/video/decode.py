@@ -17,9 +17,9 @@ from kinesics.video.frame import Frame, Geometry
 _CLOCK_RESET_S = 1.0
 _SEEK_MARGIN_S = 1.0
 # A playlist can pose as a video, and must not make FFmpeg reach for the network.
-_OPEN: dict[str, Any] = {"container_options": {"protocol_whitelist": "file"}}
+OPEN: dict[str, Any] = {"container_options": {"protocol_whitelist": "file"}}
 if int(av.__version__.split(".")[0]) < 19:  # Until then, a title that is not UTF-8 is an error.
-    _OPEN["metadata_errors"] = "ignore"
+    OPEN["metadata_errors"] = "ignore"
 
 
 class Stretch(NamedTuple):
@@ -46,7 +46,7 @@ class Video:
         self.damaged = self.repeated = 0
         self.length_s = 0.0
         try:
-            self._file = av.open(str(path.absolute()), "r", **_OPEN)
+            self._file = av.open(str(path.absolute()), "r", **OPEN)
         except av.FFmpegError as error:
             raise self._not_a_video(error.strerror or "unknown format") from None
         try:
@@ -71,7 +71,7 @@ class Video:
         key = earlier = None
         for packet in filter(lambda packet: packet.size, self._packets()):
             if packet.pts is not None:
-                self.length_s = max(self.length_s, packet.pts * self._tick - self._origin)
+                self.length_s = max(self.length_s, packet.pts * self._tick - self.origin_s)
                 limits.check_duration(self.path, self.length_s)
             if packet.is_keyframe:
                 if packet.pts is None or (key is not None and packet.pts <= key):
@@ -85,7 +85,7 @@ class Video:
                     run_up[key] = earlier
         stretches, since = [Stretch()], 0.0
         for key, start in run_up.items():
-            if since + seconds <= (time := key * self._tick - self._origin) < self.length_s - 1:
+            if since + seconds <= (time := key * self._tick - self.origin_s) < self.length_s - 1:
                 stretches[-1:] = stretches[-1]._replace(last=key), Stretch(key, None, start)
                 since = time
         return stretches
@@ -97,7 +97,7 @@ class Video:
         )
         step = 1 / float(self._stream.guessed_rate or 25)
         first = -math.inf if stretch.first is None else stretch.first
-        origin, before = self._origin, -step
+        origin, before = self.origin_s, -step
         for picture, intact in pictures:
             time = before + step
             if picture.pts is not None:
@@ -141,7 +141,7 @@ class Video:
         turns = round(first.rotation / 90) % 4
         sides = round(first.width * (stream.sample_aspect_ratio or 1)), first.height
         self.geometry = Geometry(sides[turns % 2], sides[1 - turns % 2], turns)
-        self._origin = (self._stamp(first) or 0) * self._tick
+        self.origin_s = (self._stamp(first) or 0) * self._tick
         self._pictures = itertools.chain(head, pictures)
 
     def _stamp(self, picture: av.VideoFrame) -> int | None:

@@ -16,7 +16,7 @@ from kinesics.core.options.learning import RatingsOptions, Scale
 from kinesics.core.options.synchrony import SynchronyOptions
 
 ExpressionModel = Literal["default", "dbn"]
-Analysis = Literal["synchrony", "leadership", "conditions"]
+Analysis = Literal["synchrony", "leadership", "conditions", "influence", "attention"]
 
 
 class Options(Settings):

@@ -73,7 +73,8 @@ def _of_roles(test: Any, pairs: pd.DataFrame, named: bool) -> Finding:
         f"correction, {(single['q_leads'] <= ALPHA).sum()} with a clear leader."
     )
     doubts = {
-        "An offset between cameras could explain": single["offset_possible"],
+        "An offset between cameras could explain": single["offset_possible"]
+        & (single["q_leads"] <= ALPHA),
         "Taking turns to speak could explain": single["without_speech"].isin(
             ["vanishes", "untestable"]
         ),

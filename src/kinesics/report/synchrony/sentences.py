@@ -32,8 +32,8 @@ def findings(synchrony: Synchrony, options: Options) -> list[Finding]:
     tested = pairs.dropna(subset="q")
     if pairs.empty and not all(MEASURES[name].for_groups for name in synchrony.used.measures):
         text = (
-            "Synchrony could not be measured: no recording has two people with a channel in "
-            "common. If the columns of a table are people, use --people-in-columns."
+            "Synchrony could not be measured: no recording has two people with a channel to "
+            "compare. If the columns of a table are people, use --people-in-columns."
         )
         return [Finding("caution", text)]
     tests = synchrony.study.dropna(subset="q")

@@ -1,0 +1,36 @@
+"""ELAN's .eaf files."""
+
+from pathlib import Path
+
+import pympi
+
+from kinesics.formats.tiers import Annotations, Tier, unreadable
+
+
+def read_elan(path: Path, recording: str) -> Annotations:
+    """Every tier with times of its own, on the clock of the first media file.
+
+    ELAN counts from that file's `TIME_ORIGIN`, which is added. A tier under another, such as its
+    words, is nobody's by itself.
+    """
+    try:
+        file = pympi.Eaf(str(path), suppress_version_warning=True)
+        media = file.media_descriptors
+        origin_ms = float(media[0].get("TIME_ORIGIN") or 0) if media else 0.0
+        tiers = []
+        for name, (aligned, _, about, _) in file.tiers.items():
+            spans = [
+                (file.timeslots[a], file.timeslots[b], text) for a, b, text, _ in aligned.values()
+            ]
+            intervals = [
+                ((start + origin_ms) / 1000, (end + origin_ms) / 1000, text or "")
+                for start, end, text in spans
+                if start is not None and end is not None
+            ]
+            speaker = "" if about.get("PARENT_REF") else about.get("PARTICIPANT") or ""
+            tiers.append(Tier(name, speaker.strip(), sorted(intervals)))
+    except OSError:
+        raise
+    except Exception:  # pympi raises nothing more specific.
+        raise unreadable(path, "ELAN", "ELAN") from None
+    return Annotations("ELAN", tiers)

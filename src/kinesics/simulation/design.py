@@ -1,0 +1,46 @@
+"""What to simulate."""
+
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from kinesics.core.arrays import Floats
+from kinesics.core.options.base import Rate, Seconds, Settings
+
+Kind = Literal["mimicry", "independent", "stimulus", "group", "script"]
+_USUAL = {
+    "group": {"groups": 6, "people": 5, "duration_s": 450, "rate": 10},
+    "script": {"groups": 1, "people": 5, "duration_s": 450, "rate": 10},
+}
+_PEOPLE = {"group": (3, 8), "script": (5, 5)}
+
+
+class Design(Settings):
+    """`kinesics.simulate` explains each setting."""
+
+    kind: Kind = "mimicry"
+    groups: Annotated[int, Field(ge=1, le=10_000)] = 12
+    people: int = 2
+    duration_s: Annotated[Seconds, Field(ge=1)] = 180.0
+    rate: Annotated[Rate, Field(ge=1)] = 25.0
+    strength: Annotated[float, Field(ge=0, le=1)] = 0.8
+    lag_s: Annotated[Seconds, Field(le=10)] = 0.6
+    gaps: Annotated[float, Field(ge=0, le=0.9)] = 0.03
+    seed: Annotated[int, Field(ge=0)] = 0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_the_kinds_defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return _USUAL.get(given.get("kind", ""), {}) | given
+
+    @model_validator(mode="after")
+    def _has_the_people_for_its_kind(self) -> Self:
+        fewest, most = _PEOPLE.get(self.kind, (2, 2))
+        if not fewest <= self.people <= most:
+            raise ValueError(f"{self.kind} has {fewest}{f' to {most}' * (most > fewest)} people")
+        return self
+
+    @property
+    def times(self) -> Floats:
+        return np.arange(max(round(self.duration_s * self.rate), 2)) / self.rate
