@@ -32,12 +32,12 @@ def significant(studies: list[list[Recording]], measures: str, chance: str = "au
     return 100 * (rows["p"] <= 0.05).groupby(rows["measure"], sort=False).mean()
 
 
-def planted(study: list[Recording]) -> list[Recording]:
-    """The first person's signal is added to the others', 0.3 s later, for 40% of the time."""
+def planted(study: list[Recording], lag: int, share: float) -> list[Recording]:
+    """The first person is added to the others, `lag` frames later, for a `share` of the time."""
     coupled = []
     for recording in study:
         values = recording.values.copy()
-        values[1:] += np.roll(values[0], 9, axis=-1) * episodes(rng, values.shape[2], 30, 0.4)
+        values[1:] += np.roll(values[0], lag, axis=-1) * episodes(rng, values.shape[2], 30, share)
         coupled.append(replace(recording, values=values))
     return coupled
 
@@ -77,12 +77,27 @@ if __name__ == "__main__":
             (pairs, groups, "shifts"),
             (pairs[:6], groups[:6], "segments"),
             (pairs[:6], groups[:6], "phases"),
-            ([planted(s) for s in pairs[:3]], [planted(s) for s in groups[:3]], "auto"),
+            *(
+                (*([planted(s, lag, share) for s in own[:3]] for own in (pairs, groups)), "auto")
+                for lag, share in ((9, 0.4), (3, 1))
+            ),
         )
     ]
     rows = (
         (f"`{name}`", *(f"{each:.1f}" for each in shares), target("7%", max(shares[:2]) <= 7))
         for name, *shares in pd.concat(columns, axis=1).itertuples()
     )
-    table(["Measure", "Strangers", "Shifts", "Segments", "Phases", "Planted", "Target"], rows)
+    table(
+        [
+            "Measure",
+            "Strangers",
+            "Shifts",
+            "Segments",
+            "Phases",
+            "Planted, weak",
+            "Planted, strong",
+            "Target",
+        ],
+        rows,
+    )
     sys.exit(bool(missed))

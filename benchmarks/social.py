@@ -76,7 +76,7 @@ def clocks(scratch: Path) -> Iterator[tuple]:
                 truth = np.array([start, start + length]) / RATE
                 errors.append(np.abs(found.of(np.array([0, seconds])) - truth).max() * 1000)
             false += not isinstance(align(heard(talk(seconds), noise), first), str)
-        level, worst = f"{-20 * np.log10(noise):.0f}", max(errors, default=np.nan)
+        level, worst = f"{20 * np.log10(1 / noise):.0f}", max(errors, default=np.nan)
         yield (
             seconds,
             level,
@@ -93,7 +93,9 @@ def looking() -> Iterator[tuple]:
         for seed in range(20):
             design = Design(kind="group", people=people)
             recording, _, truth = one_group(np.random.default_rng([people, seed, 27]), design, "g")
-            looks = np.nan_to_num(with_looks(recording).relations["looks_at"])
+            looks = np.nan_to_num(
+                with_looks(recording).relations.get("looks_at", 0 * truth[:, None])
+            )
             found = np.where(
                 1 - looks.sum(axis=1) > looks.max(axis=1), ELSEWHERE, looks.argmax(axis=1)
             )

@@ -17,7 +17,7 @@ from kinesics import Recording
 from kinesics.core.options import Options
 from kinesics.core.work import Workers
 from kinesics.pipeline.inputs import plan_study
-from kinesics.pipeline.reading import read_recordings
+from kinesics.pipeline.run import read_for
 
 
 def wander(seed, frames, phi=0.9):
@@ -41,7 +41,7 @@ def leadership(recordings, **config):
 def read(inputs, **settings):
     """The recordings that `analyze` would work on."""
     options = Options.checked(settings)
-    return read_recordings(plan_study(inputs, options), options, Workers(1)).recordings
+    return read_for(plan_study(inputs, options), None, options, Workers(1)).recordings
 
 
 def read_one(inputs, **settings):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kinesics.attention.layout import Layout, layout_of
-from kinesics.attention.targets import Doubt, Targets, fit_targets
+from kinesics.attention.targets import Calibration, Doubt, Targets
 from kinesics.core.arrays import Floats
 from kinesics.core.recording import Recording, Source
 from kinesics.core.version import __version__
@@ -15,7 +15,7 @@ _LOOK_S = 2.0
 _NOISE_S = 0.25  # Errors of pose last about this long, so frames are not independent evidence.
 _MOST_FRAMES = 2500
 _DOUBTS = {"table": Doubt(15, 4, 7), "room": Doubt(5, 8, 14)}
-_CLEARLY_BETTER = 8.0  # In log-likelihood.
+_CLEARLY_BETTER = 1.7  # In log-likelihood, for each person.
 _TURNED = 25.0
 
 
@@ -52,7 +52,7 @@ def has_looks(recording: Recording) -> bool:
 def why_unknown(recording: Recording) -> str:
     """For someone whom `with_looks` gave no looks."""
     if has_looks(recording):
-        return "Their looks were not given, or their head pose does not follow who speaks."
+        return "Their looks were not given, or their head is never seen."
     if isinstance(layout := _layout(recording), str):
         return layout
     if layout.kind == "room":
@@ -109,30 +109,21 @@ def _fits(
 ) -> dict[int, Targets]:
     """A table's seats may be numbered either way round, and must be borne out by the looks."""
 
-    def fit(index: int, side: int) -> tuple[Targets, float]:
+    def fit(index: int, side: int) -> Targets:
         seen = np.flatnonzero(~np.isnan(angles[index].sum(axis=1)))
         sample = seen[:: -(-seen.size // _MOST_FRAMES)]
         speakers = np.delete(floor[:, sample], index, axis=0).T
         bearings = side * np.delete(layout.bearings[index], index)
-        if not side:  # The same layout, as if nobody's turn drew any looks.
-            speakers, bearings = 0 * speakers, np.delete(layout.bearings[index], index)
         looks = min(seen.size * step_s / _LOOK_S, sample.size)
         doubt, in_room = _DOUBTS[layout.kind], layout.kind == "room"
-        return fit_targets(angles[index][sample], speakers, bearings, looks, doubt, in_room)
+        return Calibration(angles[index][sample], speakers, bearings, looks, doubt, in_room).best()
 
-    one_way = {index: fit(index, 1) for index in angles}
+    fits = {index: fit(index, 1) for index in angles}
     if layout.kind == "room" or len(floor) == 2:
-        return {index: targets for index, (targets, _) in one_way.items()}
+        return fits
     mirrored = {index: fit(index, -1) for index in angles}
-    best = max(one_way, mirrored, key=lambda fits: sum(score for _, score in fits.values()))
-    gains = {index: score - fit(index, 0)[1] for index, (_, score) in best.items()}
-    if sum(gains.values()) < _CLEARLY_BETTER:
-        return {}
-    return {
-        index: targets
-        for index, (targets, _) in best.items()
-        if gains[index] > -_CLEARLY_BETTER / 4
-    }
+    fits = max(fits, mirrored, key=lambda own: sum(each.fit for each in own.values()))
+    return fits if sum(each.gain for each in fits.values()) >= _CLEARLY_BETTER * len(fits) else {}
 
 
 def _looks(targets: Targets, angles: Floats, step_s: float) -> Floats:

@@ -132,7 +132,7 @@ def demo(*, out: Out, seed: int = 0, jobs: Jobs = None) -> int:
 
 @app.command(sort_key=3)
 def simulate(
-    kind: Literal["mimicry", "independent", "stimulus", "group", "script"],
+    kind: Literal["mimicry", "independent", "stimulus", "group", "script", "games"],
     /,
     *,
     out: Out,
@@ -143,6 +143,7 @@ def simulate(
     strength: float | None = None,
     lag_s: float | None = None,
     gaps: float | None = None,
+    effects: str | None = None,
     seed: int | None = None,
 ) -> int:
     """Write a study and its truth, for power analysis and tests.
@@ -151,21 +152,24 @@ def simulate(
     ----------
     kind
         Pairs in which B answers A, nobody responds, or all respond to one film; groups at a table
-        whose emotions spread; or the five-person script of the emotion-influence paper.
+        whose emotions spread; the script of the emotion-influence paper; or games with ratings.
     groups
-        How many. Default: 12 pairs, 6 groups or one script.
+        How many. Default: 12 pairs, 6 groups, one script or 48 games.
     people
         In each group, from 3 to 8. Default: 5.
     duration_s
-        The length of each recording. Default: 180 for pairs, 450 for groups.
+        The length of each recording. Default: 180 for pairs, 450 for groups, 900 for games.
     rate
-        Hz. Default: 25 for pairs, 10 for groups.
+        Hz. Default: 25 for pairs, 10 for groups, 5 for games.
     strength
-        The share of smiles or expressions that are answered. Default: 0.8.
+        The share of smiles or expressions that are answered. Default: 0.8. In games,
+        the correlation between dislike and behaviour. Default: 0.7.
     lag_s
         The delay of the answer. Default: 0.6.
     gaps
         The share of frames that are lost. Default: 0.03.
+    effects
+        In games, what goes with dislike: any of alignment,emotion,reaction. Default: all.
     seed
         Default: 0.
     """
@@ -181,6 +185,7 @@ def simulate(
         strength=strength,
         lag_s=lag_s,
         gaps=gaps,
+        effects=effects,
         seed=seed,
     )
     say(f"Wrote {study}, with truth.csv beside it.")

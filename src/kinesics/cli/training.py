@@ -17,7 +17,7 @@ Scale = Annotated[
 
 @app.command(sort_key=4)
 def train(
-    task: Literal["ratings"],
+    task: Literal["ratings", "impressions"],
     study: list[Path],
     /,
     *,
@@ -26,6 +26,7 @@ def train(
     outcome: Outcome = None,
     model: str | None = None,
     scale: Scale = None,
+    negative_up_to: float | None = None,
     channels: Channels = None,
     rate: Rate = None,
     config: Config = None,
@@ -43,7 +44,10 @@ def train(
     labels
         A table with recording, who is rated, an optional rater, and a column for each outcome.
     model
-        For ratings: ridge, gp, forest or gp-printed. Default: chosen inside the training folds.
+        For ratings: ridge, gp, forest or gp-printed. For impressions: a class of features, such as
+        au-alignment. Default: chosen inside the training folds.
+    negative_up_to
+        For impressions, the highest rating that is negative. Default: all below the middle.
     seed
         The seed of the folds and shuffles. Default: 0.
     """
@@ -58,6 +62,7 @@ def train(
             outcome=outcome,
             model=model,
             scale=scale,
+            negative_up_to=negative_up_to,
             channels=channels,
             rate=rate,
             config=config,
@@ -120,7 +125,7 @@ def agreement(
     Parameters
     ----------
     labels
-        A table of ratings with a rater column.
+        A table of ratings with a rater column, or of people's ratings of each other.
     """
     from kinesics.pipeline import training
 

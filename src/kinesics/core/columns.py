@@ -200,18 +200,18 @@ COLUMNS = {
     "rank": (COUNT, "1 for the most influential. Empty without an edge."),
     # Training and prediction
     "model": (TEXT, "default is the one kept. baseline guesses the training mean or majority."),
-    "metric": (TEXT, "rmse, mae, or r2: the share of the baseline's squared error that is saved."),
+    "metric": (TEXT, "Such as rmse, auc or accuracy. The manual's page on the task has them all."),
     "scores.value": (NUMBER, "The score on groups that were not seen in training."),
-    "scores.p": (NUMBER, "The share of shuffled labels on which the whole procedure does as well."),
+    "scores.p": (NUMBER, "One-sided p for doing better than the baseline."),
     "scores.q": (NUMBER, "p corrected over the outcomes (Benjamini-Hochberg)."),
     **{
         f"{table}.{end}": (NUMBER, f"The {word} end of the value's 95% interval.")
-        for table in ("scores", "importance", "icc")
+        for table in ("scores", "importance", "icc", "social_relations")
         for end, word in (("low", "lower"), ("high", "upper"))
     },
     "prediction": (
         NUMBER,
-        "The predicted label. In training, by a model that never saw the group.",
+        "A rating, or the probability of a negative one. In training, out of fold.",
     ),
     "predictions.low": (NUMBER, "The lower end of the range that held 95% of unseen errors."),
     "predictions.high": (NUMBER, "The upper end of the range that held 95% of unseen errors."),
@@ -233,4 +233,43 @@ COLUMNS = {
     "items": (COUNT, "How many items had a full panel of raters."),
     "icc.value": (NUMBER, "The intraclass correlation."),
     "icc.p": (NUMBER, "p of the F-test for no agreement at all."),
+    # Impressions
+    "score": (NUMBER, "Happiness less the strongest negative emotion, while the relation holds."),
+    "emotion_rank.value": (
+        NUMBER,
+        "Emotion Rank: the score, with what others direct at the target.",
+    ),
+    "imbalance.value": (NUMBER, "Sign imbalance: how far their triangles are from balance."),
+    **dict.fromkeys(
+        ["emotion_rank.chance", "imbalance.chance"],
+        (NUMBER, "The value if everyone's emotions ignored whom they look at."),
+    ),
+    "negative": (
+        FLAG,
+        "In training, whether the rating is negative; else whether it is called so.",
+    ),
+    "choice": (TEXT, "weight in the fusion, classifier, or block of features."),
+    "chosen": (TEXT, "What was chosen. In an alignment the rater's channel comes first."),
+    "choices.value": (NUMBER, "The mean weight, or the share of the folds that chose it."),
+    "start": (NUMBER, "Where the part begins, as a share of the recording."),
+    "length": (NUMBER, "The part's length, as a share of the recording."),
+    "parts.value": (NUMBER, "The AUC on unseen groups, from this part alone. Chance is .5."),
+    "edge": (TEXT, "interaction: within a second. delayed: to the seconds after it."),
+    "edge_attention.value": (NUMBER, "The mean attention on such edges from rater to target."),
+    "attribute": (TEXT, "A column of the study, such as gender or role."),
+    "side": (TEXT, "Whether the attribute is the source's or the target's."),
+    "level": (TEXT, "The attribute's value, which is compared with all its others."),
+    "attributes.items": (COUNT, "How many ratings have this level."),
+    "mean_in": (NUMBER, "The mean rating with this level."),
+    "mean_out": (NUMBER, "The mean rating with the others."),
+    "negative_in": (NUMBER, "The share of negative ratings with this level."),
+    "negative_out": (NUMBER, "The share of negative ratings with the others."),
+    "p_mann_whitney": (NUMBER, "For the ratings, as if each came from other people. Too small."),
+    "p_barnard": (NUMBER, "For the negative shares, as if each came from other people. Too small."),
+    "attributes.p": (NUMBER, "Two-sided p for the mean rating, from shuffling people's levels."),
+    "other_outcome": (TEXT, "The second question."),
+    "questions.value": (NUMBER, "Spearman's correlation between the two questions."),
+    "component": (TEXT, "A variance or covariance of the Social Relations Model."),
+    "social_relations.value": (NUMBER, "Its estimate. A variance near 0 can come out below it."),
+    "social_relations.share": (NUMBER, "Its share of the three variances together."),
 }

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from kinesics.core import limits
-from kinesics.core.arrays import Floats
+from kinesics.core.arrays import Floats, Integers
 from kinesics.core.channels import COMPOSITES, name_key
 from kinesics.core.errors import InputError
 
@@ -126,6 +126,20 @@ class Recording:
     def times(self) -> Floats:
         """Each frame's time in seconds."""
         return self.start_s + np.arange(self.values.shape[2]) / self.rate
+
+    @property
+    def second_starts(self) -> Integers:
+        """The first frame of each whole second. The last second takes what is left over."""
+        seconds = np.arange(max(int(self.duration_s + 1e-6), 1))
+        return np.minimum(seconds * self.rate + 1e-6, self.values.shape[2] - 1).astype(np.int64)
+
+    def by_second(self, signals: Floats) -> Floats:
+        """Means along the last axis. A second needs a third of its frames, or it is NaN."""
+        counts = np.add.reduceat(~np.isnan(signals), self.second_starts, axis=-1, dtype=np.float32)
+        totals = np.add.reduceat(
+            np.where(np.isnan(signals), 0, signals), self.second_starts, axis=-1
+        )
+        return totals / np.where(counts >= max(self.rate / 3, 1), counts, np.nan)
 
     @cached_property
     def relations(self) -> dict[str, Floats]:

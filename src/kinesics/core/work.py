@@ -35,7 +35,7 @@ class Workers:
     """`jobs` threads, or one a core. Kernels, decoders and networks all release the GIL."""
 
     def __init__(self, jobs: int | None = None, progress: Progress = no_progress) -> None:
-        self._jobs, self._progress = jobs or joblib.cpu_count(), progress
+        self.jobs, self._progress = jobs or joblib.cpu_count(), progress
         self._stopped = threading.Event()
         self._limits: list[Any] = []
 
@@ -48,15 +48,19 @@ class Workers:
 
     def progress(self, task: str, share: float) -> None:
         """The `Progress` for long work, which is also where it ends once the run has failed."""
+        self.check()
+        self._progress(task, share)
+
+    def check(self) -> None:
+        """End the calling task if the run has failed."""
         if self._stopped.is_set():
             raise CancelledError
-        self._progress(task, share)
 
     def map(
         self, task: str, function: Callable[[_Item], _Result], items: Sequence[_Item]
     ) -> list[_Result]:
         """`function` of each item, in the items' order whatever the number of jobs."""
-        jobs = min(self._jobs, max(len(items), 1))
+        jobs = min(self.jobs, max(len(items), 1))
         idle = threading.Semaphore(jobs)
 
         def run(item: _Item) -> _Result | None:

@@ -14,6 +14,7 @@ from kinesics.core.recording import Recording
 from kinesics.core.runs import runs_of
 from kinesics.core.tables import tidy
 from kinesics.core.work import Workers
+from kinesics.influence.balance import balance_rows
 from kinesics.influence.contagion import emotion_edges, speech_edges
 from kinesics.influence.diffusion import diffusion
 from kinesics.influence.labels import NONE, by_second
@@ -34,16 +35,21 @@ _PRINTED = "As printed: there is no test, and people who never met get weights a
 
 @dataclass(frozen=True)
 class Influence:
-    """A row for each edge, kind and method; and one for each person and method."""
+    """The edges, people in rank order, and the graphs of emotion that is directed at others."""
 
     edges: pd.DataFrame
     ranks: pd.DataFrame
+    emotion_rank: pd.DataFrame
+    imbalance: pd.DataFrame
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"influence": self.edges} | (
-            {"influence_ranks": self.ranks} if len(self.ranks) else {}
-        )
+        extras = {
+            "influence_ranks": self.ranks,
+            "emotion_rank": self.emotion_rank,
+            "imbalance": self.imbalance,
+        }
+        return {"influence": self.edges} | {name: own for name, own in extras.items() if len(own)}
 
 
 def measure_influence(
@@ -66,7 +72,21 @@ def measure_influence(
         pd.MultiIndex.from_frame(edges[["recording", "kind"]])
     )
     edges["q"] = np.minimum(edges["p"] * scale.to_numpy(), 1)
-    return Influence(edges, _ranks(edges))
+    graphs = workers.map(
+        "Emotion Rank", lambda r: balance_rows(r, options.impressions.alphas), suited
+    )
+    return Influence(
+        edges,
+        _ranks(edges),
+        tidy(
+            (row for own, _ in graphs for row in own),
+            "recording source target relation score value chance".split(),
+        ),
+        tidy(
+            (row for _, own in graphs for row in own),
+            "recording person relation value chance".split(),
+        ),
+    )
 
 
 def _rows(recording: Recording, options: Options) -> list[dict[str, Any]]:

@@ -22,19 +22,11 @@ class Seconds(NamedTuple):
 
 def by_second(recording: Recording) -> Seconds:
     """The likeliest expression on average. Without a `neutral` channel, it is what is left over."""
-    frames = recording.values.shape[2]
-    starts = np.minimum(
-        np.arange(max(int(recording.duration_s + 1e-6), 1)) * recording.rate + 1e-6, frames - 1
-    )
-    starts = starts.astype(np.int64)
 
     def mean(channel: str) -> Floats:
         if channel not in recording.channels:
-            return np.full((len(recording.people), starts.size), np.nan)
-        values = recording.values[:, recording.channels.index(channel)]
-        counts = np.add.reduceat(~np.isnan(values), starts, axis=1, dtype=np.int32)
-        totals = np.add.reduceat(np.nan_to_num(values), starts, axis=1)
-        return totals / np.where(counts >= max(recording.rate / 3, 1), counts, np.nan)
+            return np.full((len(recording.people), recording.second_starts.size), np.nan)
+        return recording.by_second(recording.values[:, recording.channels.index(channel)])
 
     chances = np.array([mean(name) for name in EXPRESSIONS])
     known = ~np.isnan(chances[1:]).all(axis=0)

@@ -14,7 +14,7 @@ FEWEST_GROUPS = 5
 
 
 def group_folds(groups: Sequence[str], count: int, seed: int, what: str) -> Integers:
-    """Each row's fold. Groups are dealt at random, largest first, to the fold with fewest rows."""
+    """Each row's fold. Raises, in the name of `what`, if there are too few groups."""
     codes, names = pd.factorize(pd.Series(groups), sort=True)
     if len(names) < FEWEST_GROUPS:
         raise InputError(
@@ -22,6 +22,12 @@ def group_folds(groups: Sequence[str], count: int, seed: int, what: str) -> Inte
             f"on unseen groups needs at least {FEWEST_GROUPS}. Label more, or check the study's "
             "'group'."
         )
+    return deal(codes, count, seed)
+
+
+def deal(groups: Integers, count: int, seed: int) -> Integers:
+    """Groups go at random, largest first, to the fold with the fewest rows."""
+    names, codes = np.unique(groups, return_inverse=True)
     sizes, order = np.bincount(codes), np.random.default_rng(seed).permutation(len(names))
     filled, folds = np.zeros(min(count, len(names))), np.empty(len(names), np.int64)
     for group in order[np.argsort(-sizes[order], kind="stable")]:

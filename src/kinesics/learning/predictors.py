@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from kinesics.core.arrays import Floats, Pixels
 from kinesics.kernels.forest import BINS, grow_trees, walk_trees
@@ -28,7 +29,8 @@ def fit_scaling(x: Floats) -> Floats:
     present = np.maximum(np.sum(~np.isnan(x), axis=0), 1)
     mean = np.nansum(x, axis=0) / present
     spread = np.sqrt(np.nansum(np.square(x - mean), axis=0) / present)
-    return np.array([mean, np.where(spread > 1e-9 * np.abs(mean), spread, np.inf)])
+    is_varied = spread > 100 * np.finfo(x.dtype).eps * np.abs(mean)
+    return np.array([mean, np.where(is_varied, spread, np.inf)], x.dtype)
 
 
 def scaled(x: Floats, scaling: Floats) -> Floats:
@@ -95,10 +97,21 @@ def _binned(x: Floats, edges: Floats) -> Pixels:
     )
 
 
+def _nearest(own: Arrays, x: Floats) -> Floats:
+    count, distances = int(own["count"]), squared_distances(x, own["points"])
+    near = distances <= np.partition(distances, count - 1, axis=1)[:, [count - 1]]
+    return (near @ own["labels"] / near.sum(axis=1))[:, None]
+
+
 _KINDS: dict[str, Callable[[Arrays, Floats], Floats]] = {
     "linear": lambda own, x: x @ own["weights"] + own["offset"],
     "rbf": lambda own, x: (
         rbf(x, own["points"], float(own["length"])) @ own["weights"] + own["offset"]
     ),
+    "logistic": lambda own, x: special.expit(x @ own["weights"] + own["offset"]),
+    "bayes": lambda own, x: special.expit(
+        (np.square(x) @ own["squares"] + x @ own["weights"] + own["offset"]) / np.sqrt(x.shape[1])
+    ),
+    "neighbours": _nearest,
     "forest": lambda own, x: walk_trees(_binned(x, own["edges"]), own["nodes"], own["roots"]),
 }

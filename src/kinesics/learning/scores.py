@@ -1,14 +1,16 @@
 """Scores on unseen groups, each with an interval from resampling whole groups."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from kinesics.core.arrays import Floats
+from kinesics.core.tables import tidy
+from kinesics.stats.fdr import q_values
 
-COLUMNS = ["outcome", "model", "metric", "value", "low", "high", "p", "q"]
+_COLUMNS = ["outcome", "model", "metric", "value", "low", "high", "p", "q"]
 Metric = Callable[[Floats, Floats, Floats], Floats]
 """From the truth, the predictions and weights by (resample, row), to a score for each resample."""
 _RESAMPLES = 1000
@@ -40,6 +42,12 @@ def score_rows(
                 "metric": name,
                 **with_interval(metric(truth, predicted, weights)),
             }
+
+
+def score_table(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
+    """The `scores` table, with each model's p corrected over the outcomes."""
+    table = tidy(rows, _COLUMNS)
+    return table.assign(q=table.groupby("model")["p"].transform(lambda p: q_values(p.to_numpy())))
 
 
 def rmse(truth: Floats, predicted: Floats, weights: Floats) -> Floats:

@@ -15,8 +15,8 @@ from kinesics.pipeline.dictionary import with_dictionary
 from kinesics.pipeline.inputs import AnyPath, Inputs, is_video, plan_study
 from kinesics.pipeline.overlays import overlays
 from kinesics.pipeline.quality import quality_table
-from kinesics.pipeline.run import finish, read_for
-from kinesics.pipeline.simulated import write_study
+from kinesics.pipeline.run import Input, finish, read_for
+from kinesics.pipeline.simulated import simulated, write_study
 from kinesics.report.truth import Truth
 from kinesics.simulation import Design, Kind, simulate_dyads
 
@@ -149,36 +149,44 @@ def simulate(
     strength: float | None = None,
     lag_s: float | None = None,
     gaps: float | None = None,
+    effects: str | Sequence[str] | None = None,
     seed: int | None = None,
 ) -> Path:
     """Write a study and its truth.csv, and return the path of its study.csv.
 
     Parameters
     ----------
-    kind : {"mimicry", "independent", "stimulus", "group", "script"}
+    kind : {"mimicry", "independent", "stimulus", "group", "script", "games"}
         B answers A's smiles and movements; nobody responds to anything; or everyone responds to
         the same film but not to each other. Brow lowering (AU04) is always independent.
         Or a group talks at a table, and one person's expressions spread to two others; or five
         people act the script of "Social Influence Analysis based on Facial Emotions".
+        "games" is a study of impressions, with a labels.csv.
     groups, duration_s, rate : optional
-        12 pairs, 180 seconds and 25 Hz by default; 6 groups or one script, 450 seconds and 10 Hz.
+        12 pairs, 180 seconds and 25 Hz by default; 6 groups or one script, 450 seconds and 10 Hz;
+        48 games, 900 seconds and 5 Hz.
     people : int, optional
         In each group, from 3 to 8 (default 5).
     strength : float, optional
-        The share of smiles, or of expressions, that are answered (default 0.8).
+        The share of smiles, or of expressions, that are answered (default 0.8). In games, the
+        correlation between dislike and the planted habits (default 0.7).
     lag_s : float, optional
         The delay of the answer (default 0.6).
     gaps : float, optional
         The share of each person's frames that are lost (default 0.03).
+    effects : list of {"alignment", "emotion", "reaction"}, optional
+        In games, the habits that go with dislike. By default, all.
     """
-    given = {"kind": kind, "groups": groups, "duration_s": duration_s, "rate": rate}
+    given: dict[str, object] = {
+        "kind": kind,
+        "groups": groups,
+        "duration_s": duration_s,
+        "rate": rate,
+    }
     given |= {"strength": strength, "lag_s": lag_s, "gaps": gaps, "seed": seed, "people": people}
+    given |= {"effects": effects}
     design = Design.checked({name: value for name, value in given.items() if value is not None})
-    if design.people == 2:
-        return write_study(*simulate_dyads(design), Path(out))
-    from kinesics.simulation.groups import simulate_groups  # Imports SciPy's filters.
-
-    return write_study(*simulate_groups(design), Path(out))
+    return write_study(simulated(design), Path(out))
 
 
 def demo(
@@ -188,7 +196,7 @@ def demo(
     options = resolve_options(seed=seed, jobs=jobs)
     store.earlier_run(Path(out))
     recordings, truth = simulate_dyads(Design(seed=seed))
-    study = write_study(recordings, truth, Path(out) / "study")
+    study = write_study([(recordings, {"truth": truth})], Path(out) / "study")
     return _analyze(study, out, options, progress, truth)
 
 
@@ -214,4 +222,6 @@ def _analyze(
     found = run_analyses(list(read.recordings.values()), options, workers)
     if truth is not None:
         found = {"truth": Truth(truth, found)} | found
-    return finish("analyze", study, read, found, options, out, overlays(read, options, workers))
+    return finish(
+        "analyze", Input.of(study, read), found, options, out, overlays(read, options, workers)
+    )

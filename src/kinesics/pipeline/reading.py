@@ -1,6 +1,6 @@
 """Carrying out a plan: reading each file once, and making recordings of the tracks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -60,10 +60,18 @@ class Read:
     plans: list[Plan]
 
 
+def require_any(count: int, failures: Mapping[str, str]) -> None:
+    """Raise if every recording failed."""
+    if not count:
+        first, *others = failures.values()
+        also = f" (None of the {len(failures)} recordings could be read.)" if others else ""
+        raise InputError(first + also)
+
+
 def read_recordings(
     study: Study, options: Options, workers: Workers, resume: Path | None = None
 ) -> Read:
-    """Make every planned recording. One that fails never stops the rest, but if all do, raise.
+    """Make every planned recording. One that fails never stops the rest.
 
     Videos keep their progress in the folder `resume`.
     """
@@ -92,10 +100,6 @@ def read_recordings(
         else:
             recordings[found[0].name] = found[0]
             footage += found[1]
-    if not recordings:
-        first, *others = failures.values()
-        also = f" (None of the {len(failures)} recordings could be read.)" if others else ""
-        raise InputError(first + also)
     return Read(recordings, failures, footage, plans)
 
 

@@ -1,40 +1,73 @@
 """Writing a simulated study as the files that a lab would have."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 from kinesics.core.errors import OutputError
 from kinesics.core.recording import Recording
 from kinesics.formats.tidy import write_tidy
 from kinesics.pipeline.folder import check_writable, publish, staging
+from kinesics.simulation import Design, simulate_dyads
 
-_OURS = re.compile(r"(dyad|group)-\d+_[A-H]\.csv")
+_OURS = re.compile(r"(dyad|group|game)-\d+_([A-H]|P\d)\.csv")
+Batch = tuple[Iterable[Recording], Mapping[str, pd.DataFrame]]
+"""Some recordings, and their rows of the tables that go beside the study."""
 
 
-def write_study(recordings: Sequence[Recording], truth: pd.DataFrame, folder: Path) -> Path:
+def simulated(design: Design) -> Iterator[Batch]:
+    if design.kind == "games":
+        from kinesics.simulation.games import simulate_games  # These two import SciPy's filters.
+
+        for game in simulate_games(design):
+            yield [game.recording], {"truth": game.truth, "labels": game.labels}
+    else:
+        from kinesics.simulation.groups import simulate_groups
+
+        recordings, truth = (simulate_dyads if design.people == 2 else simulate_groups)(design)
+        yield recordings, {"truth": truth}
+
+
+def write_study(batches: Iterable[Batch], folder: Path) -> Path:
     """A table for each person, study.csv and truth.csv. An earlier simulation is replaced."""
     check_writable(folder)
     earlier = []
     if (folder / "truth.csv").exists() and (folder / "simulated").is_dir():
-        tables = (p for p in folder.glob("simulated/*.csv") if _OURS.fullmatch(p.name))
-        earlier = ["study.csv", "truth.csv", *(f"simulated/{path.name}" for path in tables)]
+        ours = [path.name for path in folder.glob("simulated/*.csv") if _OURS.fullmatch(path.name)]
+        earlier = ["study.csv", "truth.csv", *(f"simulated/{name}" for name in ours)]
+        earlier += ["labels.csv"] * any(name.startswith("game") for name in ours)
     elif (folder / "study.csv").exists():
         raise OutputError(f"{folder}: holds a study that is not simulated. Choose another folder.")
-    rows = []
+    tables = defaultdict(list)
     with staging(folder) as stage:
         (stage / "simulated").mkdir()
-        for recording in recordings:
-            for person, table in recording.to_frame().groupby("person"):
-                file = f"simulated/{recording.name}_{person}.csv"
-                table.drop(columns="person").round(4).to_csv(stage / file, index=False)
-                row = {"recording": recording.name, "person": person, "file": file}
-                row |= {"role": recording.roles[person]} if recording.roles else {}
-                rows.append({**row, **recording.attributes.get(person, {})})
-        study = pd.DataFrame(rows)
-        write_tidy(study, stage / "study.csv")
-        write_tidy(truth, stage / "truth.csv")
+        for recordings, beside in batches:
+            tables["study"].append(
+                pd.DataFrame([row for each in recordings for row in _write(each, stage)])
+            )
+            for name, table in beside.items():
+                tables[name].append(table)
+        for name, parts in tables.items():
+            write_tidy(pd.concat(parts), stage / f"{name}.csv")
         publish(stage, folder, earlier, keep=False)
     return folder / "study.csv"
+
+
+def _write(recording: Recording, stage: Path) -> Iterator[dict[str, str]]:
+    """Write each person's table, and give their row of the study."""
+    for person, values in zip(recording.people, recording.values, strict=True):
+        file = f"simulated/{recording.name}_{person}.csv"
+        columns = {"time_s": recording.times, **dict(zip(recording.channels, values, strict=True))}
+        columns.pop(f"looks_at:{person}", None)
+        table = pa.table(
+            {name: pa.array(own.round(4), from_pandas=True) for name, own in columns.items()}
+        )
+        pyarrow.csv.write_csv(table, stage / file)
+        role = {"role": recording.roles[person]} if recording.roles else {}
+        row = {"recording": recording.name, "person": person, "file": file}
+        yield {**row, **role, **recording.attributes.get(person, {})}

@@ -1,26 +1,27 @@
 """The commands that learn from labels: `train`, `predict` and `agreement`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from kinesics import ratings
+from kinesics import impressions, ratings
 from kinesics.core.errors import InputError, OutputError
-from kinesics.core.options import Config, resolve_options
+from kinesics.core.options import Config, Options, resolve_options
 from kinesics.core.options.learning import Task
+from kinesics.core.recording import Recording
 from kinesics.core.results import Results
 from kinesics.core.work import Progress, Workers, no_progress
 from kinesics.formats.labels import read_labels
 from kinesics.formats.model import ABOUT_FILE, ARRAYS_FILE, read_model, write_model
-from kinesics.learning.trackers import misfit
+from kinesics.impressions.labels import ratings_of, social_relations
+from kinesics.learning.task import require_fit
 from kinesics.pipeline import store
 from kinesics.pipeline.inputs import AnyPath, Inputs, Study, plan_study
-from kinesics.pipeline.reading import Read
-from kinesics.pipeline.run import finish, read_for
+from kinesics.pipeline.run import Input, describe_each, finish
+from kinesics.report.relations import Relations
 
-_TASKS: dict[str, Any] = {"ratings": ratings}
+_TASKS: dict[str, Any] = {"ratings": ratings, "impressions": impressions}
 
 
 def train(
@@ -32,6 +33,7 @@ def train(
     outcome: str | Sequence[str] | None = None,
     model: str | None = None,
     scale: str | tuple[float, float] | None = None,
+    negative_up_to: float | None = None,
     channels: str | Sequence[str] | None = None,
     rate: float | None = None,
     config: Config = None,
@@ -43,7 +45,7 @@ def train(
 
     Parameters
     ----------
-    task : {"ratings"}
+    task : {"ratings", "impressions"}
         What the labels are.
     study : path, Recording, or a list of them
         As for `analyze`.
@@ -57,25 +59,30 @@ def train(
     model : str, optional
         The kind of model to keep. By default it is chosen inside the training folds.
     scale : (float, float), optional
-        The lowest and highest possible rating.
+        The lowest and highest possible rating. For impressions it is 1 to 7 by default.
+    negative_up_to : float, optional
+        For impressions, the highest rating that is negative. By default, all below the middle.
 
     The other arguments are those of `analyze`.
     """
     if task not in _TASKS:
         raise InputError(f"There is no task {task!r}. Choose from {', '.join(_TASKS)}.")
-    given = {"outcome": outcome, "model": model, "scale": scale, "channels": channels}
-    options = resolve_options(config, **given, rate=rate, jobs=jobs, seed=seed)
+    named = {"outcome": outcome, "model": model, "scale": scale, "channels": channels}
+    options = resolve_options(
+        config, **named, negative_up_to=negative_up_to, rate=rate, jobs=jobs, seed=seed
+    )
     planned, workers = plan_study(study, options), Workers(options.jobs, progress)
     rated = read_labels(Path(labels), _TASKS[task].LAYOUTS, options.outcome)
     rated = rated.among_recordings(planned.names)
     planned = planned.only(set(rated.table["recording"]))
     planned.described_by.append(Path(labels))
-    read = read_for(planned, out, options, workers)
-    rated = rated.among_people({name: each.people for name, each in read.recordings.items()})
+    found, given = describe_each(planned, out, options, workers, _TASKS[task].describe)
+    rated = rated.among_people({each.name: each.people for each in found})
     with workers:
-        trained = _TASKS[task].train(list(read.recordings.values()), rated, options, workers)
-    save_model = partial(write_model, trained.model)
-    return finish("train", planned, read, {task: trained}, options, out, save_model)
+        trained = _TASKS[task].train(found, rated, options, workers)
+    return finish(
+        "train", given, {task: trained}, options, out, partial(write_model, trained.model)
+    )
 
 
 def predict(
@@ -102,18 +109,19 @@ def predict(
     options = resolve_options(config, rate=rate, people_in_columns=people_in_columns, jobs=jobs)
     planned, workers = plan_study(inputs, options), Workers(options.jobs, progress)
     planned.described_by.extend(Path(model) / name for name in (ABOUT_FILE, ARRAYS_FILE))
-    read = read_for(planned, out, options, workers)
-    trackers = stored.about["trackers"]
-    unfit = {n: misfit(r, trackers, options.mix_trackers) for n, r in read.recordings.items()}
-    if all(unfit.values()):
-        raise InputError(next(iter(unfit.values())))
-    read = replace(
-        read,
-        recordings={name: each for name, each in read.recordings.items() if not unfit[name]},
-        failures=read.failures | {name: reason for name, reason in unfit.items() if reason},
+    trackers, task = stored.about["trackers"], _TASKS[stored.task]
+    options = Options.checked(
+        options.model_dump() | stored.about["settings"] | {"channels": list(trackers)}
     )
-    found = _TASKS[stored.task].predict(stored, list(read.recordings.values()), options, workers)
-    return finish("predict", planned, read, {stored.task: found}, options, out)
+
+    def describe(recording: Recording, options: Options) -> Any:
+        require_fit(recording, trackers, options.mix_trackers)
+        return task.describe(recording, options)
+
+    found, given = describe_each(planned, out, options, workers, describe)
+    with workers:
+        predicted = task.predict(stored, found, options, workers)
+    return finish("predict", given, {stored.task: predicted}, options, out)
 
 
 def agreement(
@@ -124,16 +132,21 @@ def agreement(
     scale: str | tuple[float, float] | None = None,
     config: Config = None,
 ) -> Results:
-    """How well the raters in a file of ratings agree, and which items need another rater."""
+    """How well the raters in a file of ratings agree, and which items need another rater.
+
+    For people's ratings of each other, it gives the Social Relations Model.
+    """
     options = resolve_options(config, outcome=outcome, scale=scale)
     if out is not None:
         store.earlier_run(Path(out))
-    found = ratings.rater_agreement(
-        read_labels(Path(labels), ratings.LAYOUTS, options.outcome), options
-    )
+    rated = read_labels(Path(labels), (*ratings.LAYOUTS, *impressions.LAYOUTS), options.outcome)
+    given = Input(Study([], [], [Path(labels)]), {}, {}, {})
+    if "source" in rated.keys:
+        relations = Relations(social_relations(ratings_of(rated)[0], {}, options.seed))
+        return finish("agreement", given, {"relations": relations}, options, out)
+    found = ratings.rater_agreement(rated, options)
     if not found.tables:
         raise InputError(
             f"{labels}: no item has two ratings. Give each rater a row, and name them in 'rater'."
         )
-    nothing = Study([], [], [Path(labels)]), Read({}, {}, [], [])
-    return finish("agreement", *nothing, {"agreement": found}, options, out)
+    return finish("agreement", given, {"agreement": found}, options, out)

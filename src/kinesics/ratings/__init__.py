@@ -4,6 +4,7 @@ After "Understanding the Dynamics of Group Formation", but tested on unseen grou
 always guessing the mean.
 """
 
-from kinesics.ratings.training import LAYOUTS, Ratings, predict, rater_agreement, train
+from kinesics.ratings.features import describe
+from kinesics.ratings.training import LAYOUTS, predict, rater_agreement, train
 
-__all__ = ["LAYOUTS", "Ratings", "predict", "rater_agreement", "train"]
+__all__ = ["LAYOUTS", "describe", "predict", "rater_agreement", "train"]

@@ -2,16 +2,16 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from kinesics.core.options import Options
-from kinesics.core.pairs import Party, channels_in, groups_of
+from kinesics.core.pairs import Party, channels_in, choose_channels, groups_of
 from kinesics.core.recording import Recording
 from kinesics.core.tables import tidy
-from kinesics.core.work import Workers
+from kinesics.learning.task import Described, described
 from kinesics.synchrony.levels import prepared, surrogate_values
 from kinesics.synchrony.measures import MEASURES
 from kinesics.synchrony.measures.measure import mean_of
@@ -21,32 +21,35 @@ _Value = tuple[str, tuple[str, ...], bool, float, float, float]
 """A measure, whom it is about, whether their order matters; its value, chance and seconds."""
 
 
-def feature_table(
-    recordings: Sequence[Recording],
-    keys: Sequence[str],
-    channels: Sequence[str],
-    options: Options,
-    workers: Workers,
-) -> pd.DataFrame:
+@dataclass(frozen=True, eq=False)
+class Measured(Described):
+    """All values of one recording, by channel."""
+
+    values: dict[str, list[_Value]]
+
+
+def describe(recording: Recording, options: Options) -> Measured:
+    """Take the measures that are features, each beside its mean in shifted time."""
+    channels = channels_in(recording, choose_channels([recording], options.channels))
+    values = {channel: list(_values(recording, channel, options)) for channel in channels}
+    return Measured(**described(recording, channels), values=values)
+
+
+def feature_table(recordings: Sequence[Measured], keys: Sequence[str]) -> pd.DataFrame:
     """A row for each item and feature, with its `value` beside the `chance` of shifted time.
 
     An item's feature is the mean of all values that concern it: a person's over their pairs, and
     a recording's over everyone. For a person, a directed measure is one as first and one as second.
     """
-
-    def of(recording: Recording) -> list[dict[str, Any]]:
-        items = list(itertools.combinations(recording.people, len(keys) - 1))
-        return [
-            dict(zip(keys, (recording.name, *item), strict=True))
-            | {"feature": f"{channel} {name}"}
-            | dict(zip(("value", "chance", "seconds"), mean_of(np.array(own), axis=0), strict=True))
-            for channel in channels_in(recording, channels)
-            for values in [list(_values(recording, channel, options))]
-            for item in items
-            for name, own in _concerning(item, values).items()
-        ]
-
-    rows = itertools.chain.from_iterable(workers.map("Features", of, recordings))
+    rows = (
+        dict(zip(keys, (recording.name, *item), strict=True))
+        | {"feature": f"{channel} {name}"}
+        | dict(zip(("value", "chance", "seconds"), mean_of(np.array(own), axis=0), strict=True))
+        for recording in recordings
+        for channel, values in recording.values.items()
+        for item in itertools.combinations(recording.people, len(keys) - 1)
+        for name, own in _concerning(item, values).items()
+    )
     return tidy(rows, [*keys, "feature", "value", "chance", "seconds"])
 
 

@@ -1,7 +1,7 @@
 """Training on a study's ratings, and predicting those of other recordings."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,30 +12,20 @@ from kinesics.core.errors import InputError
 from kinesics.core.labels import Labels
 from kinesics.core.model import Model, prefixed
 from kinesics.core.options import Options
-from kinesics.core.pairs import channels_in, choose_channels
-from kinesics.core.recording import Recording
 from kinesics.core.tables import tidy
 from kinesics.core.work import Workers
 from kinesics.learning import scores
 from kinesics.learning.agreement import Agreement, agree
 from kinesics.learning.predictors import Predictor, usable_features
 from kinesics.learning.scale import scale_of
-from kinesics.learning.trackers import require_one_tracker, trackers_of
+from kinesics.learning.task import Learned, common_trackers
 from kinesics.ratings.evaluation import Evaluation, Fitted
-from kinesics.ratings.features import as_matrix, feature_table
+from kinesics.ratings.features import Measured, as_matrix, feature_table
 from kinesics.ratings.projection import projections
-from kinesics.stats.fdr import ALPHA, q_values
+from kinesics.stats.fdr import ALPHA
 
 LAYOUTS = (("person_a", "person_b"), ("person",), ())
 _METRICS = {"rmse": scores.rmse, "mae": scores.mae}
-
-
-@dataclass(frozen=True)
-class Ratings:
-    """A trained `model` with the tables that judge it, or with its predictions alone."""
-
-    model: Model
-    tables: dict[str, pd.DataFrame]
 
 
 def rater_agreement(labels: Labels, options: Options) -> Agreement:
@@ -52,16 +42,15 @@ def rater_agreement(labels: Labels, options: Options) -> Agreement:
 
 
 def train(
-    recordings: Sequence[Recording], labels: Labels, options: Options, workers: Workers
-) -> Ratings:
+    recordings: Sequence[Measured], labels: Labels, options: Options, workers: Workers
+) -> Learned:
     """Score every model for every outcome on unseen groups, and keep the default's choice."""
     agreement, keys = rater_agreement(labels, options), labels.keys
-    recordings = [each for each in recordings if each.name in set(labels.table["recording"])]
-    chosen = choose_channels(recordings, options.channels)
-    channels = list(dict.fromkeys(n for each in recordings for n in channels_in(each, chosen)))
-    require_one_tracker(trackers_of(recordings, channels), options.mix_trackers)
-    features = feature_table(recordings, keys, channels, options, workers)
+    features = feature_table(recordings, keys)
     matrix = usable_features(as_matrix(features, keys))
+    channels = dict.fromkeys(name for each in recordings for name in each.values)
+    used = [name for name in channels if any(f.startswith(f"{name} ") for f in matrix)]
+    trackers = common_trackers(recordings, used, options.mix_trackers)
     if matrix.empty:
         raise InputError(
             "No feature could be measured for enough of what is rated. Check that the recordings "
@@ -97,12 +86,11 @@ def train(
             own | {"scale": scale, "errors": np.quantile(y - guesses, [0.025, 0.975]).tolist()}
         )
 
-    table = _corrected(tidy(rows["scores"], scores.COLUMNS))
+    table = scores.score_table(rows["scores"])
     for each in about:
         each["has_skill"] = has_skill(table, each["outcome"])
-    used = [name for name in channels if any(f.startswith(f"{name} ") for f in matrix)]
     settings = options.model_dump(mode="json", include={"synchrony": True, "ratings": {"features"}})
-    described = {"keys": keys, "features": list(matrix), "trackers": trackers_of(recordings, used)}
+    described = {"keys": keys, "features": list(matrix), "trackers": trackers}
     tables = {
         "scores": table,
         "predictions": tidy(
@@ -113,16 +101,15 @@ def train(
         "projection": _projection(agreement.items[keys].drop_duplicates(), matrix, options.seed),
     }
     model = Model("ratings", described | {"settings": settings, "outcomes": about}, arrays)
-    return Ratings(model, tables | agreement.tables)
+    return Learned(model, tables | agreement.tables)
 
 
 def predict(
-    model: Model, recordings: Sequence[Recording], options: Options, workers: Workers
-) -> Ratings:
+    model: Model, recordings: Sequence[Measured], options: Options, workers: Workers
+) -> Learned:
     """Every item's rating, with the range that held 95% of the errors on unseen groups."""
     about, keys = model.about, model.about["keys"]
-    options = Options.checked(options.model_dump() | about["settings"])
-    features = feature_table(recordings, keys, list(about["trackers"]), options, workers)
+    features = feature_table(recordings, keys)
     matrix = as_matrix(features, keys).reindex(columns=about["features"])
     missing, rows = matrix.isna().sum(axis=1).to_numpy(), []
     count = matrix.shape[1]
@@ -142,7 +129,7 @@ def predict(
             "records"
         )
     predictions = tidy(rows, [*keys, "outcome", "prediction", "low", "high", "note"])
-    return Ratings(model, {"predictions": predictions, "features": features})
+    return Learned(model, {"predictions": predictions, "features": features})
 
 
 def has_skill(table: pd.DataFrame, outcome: str) -> bool:
@@ -175,10 +162,6 @@ def _scores(
     models = found.predictions | {"random": guesses[:, None]}
     for row in scores.score_rows(y, models, _METRICS | {"r2": r2}, weights):
         yield row | {"p": p.get(row["model"]) if row["metric"] == "rmse" else None}
-
-
-def _corrected(table: pd.DataFrame) -> pd.DataFrame:
-    return table.assign(q=table.groupby("model")["p"].transform(lambda p: q_values(p.to_numpy())))
 
 
 def _importance(

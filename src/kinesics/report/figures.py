@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from kinesics.core.arrays import Floats
-from kinesics.report.wording import people
+from kinesics.report.wording import decimal, people
 
 Figure = dict[str, Any]
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -76,3 +76,41 @@ def intervals(names: Iterable[str], rows: pd.DataFrame, title: str, chance: floa
     layout = axes(title, "", height=110 + 24 * len(rows))
     layout["yaxis"] |= {"type": "category", "autorange": "reversed"}
     return {"data": [dots], "layout": layout | {"shapes": [reference("x", chance)]}}
+
+
+def heatmap(
+    cells: pd.DataFrame,
+    across: str,
+    down: str,
+    middle: float,
+    places: int,
+    high_is_bad: bool = False,
+) -> Figure:
+    """A table of numbers, in blue above `middle` and red below it, or the other way round."""
+    grid = {
+        "type": "heatmap",
+        "x": [plain(str(name)) for name in cells.columns],
+        "y": [plain(str(name)) for name in cells.index],
+        "z": [numbers(row, places) for row in cells.to_numpy(float)],
+        "text": [
+            ["" if math.isnan(v) else decimal(v, places) for v in row]
+            for row in cells.to_numpy(float)
+        ],
+        **{
+            "texttemplate": "%{text}",
+            "hoverinfo": "skip",
+            "xgap": 2,
+            "ygap": 2,
+            "showscale": False,
+        },
+        **{
+            "zmid": middle,
+            "colorscale": [[0, RED], [0.5, "#f5f6f7"], [1, BLUE]],
+            "reversescale": high_is_bad,
+        },
+    }
+    layout = axes(across, down, height=110 + 38 * len(cells))
+    for axis in ("xaxis", "yaxis"):
+        layout[axis] |= {"type": "category", "showgrid": False}
+    layout["yaxis"]["autorange"] = "reversed"
+    return {"data": [grid], "layout": layout}

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from kinesics.report.figures import Figure, numbers, plain
+from kinesics.report.figures import Figure, heatmap, numbers, plain
 
 _NODE_PIXELS = 44
 
@@ -89,3 +90,18 @@ def graph(people: Sequence[str], arrows: Iterable[Arrow], legend: dict[str, str]
         "font": {"family": "system-ui, sans-serif", "size": 13},
     }
     return {"data": [hover, nodes, *keys], "layout": layout}
+
+
+def who_to_whom(
+    people: Sequence[str],
+    rows: pd.DataFrame,
+    values: pd.Series,
+    middle: float,
+    places: int,
+    high_is_bad: bool = False,
+) -> Figure:
+    """A matrix of `values`, with each row's `source` down and `target` across."""
+    square = rows.assign(value=values).pivot(index="source", columns="target", values="value")
+    return heatmap(
+        square.reindex(index=people, columns=people), "Towards", "From", middle, places, high_is_bad
+    )

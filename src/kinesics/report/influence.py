@@ -8,7 +8,7 @@ from kinesics.core.options import Options
 from kinesics.core.results import Results
 from kinesics.influence import Influence
 from kinesics.report.figures import BLUE, GREEN, PINK, RED
-from kinesics.report.graphs import Arrow, graph
+from kinesics.report.graphs import Arrow, graph, who_to_whom
 from kinesics.report.section import MOST_RECORDINGS, TABLE_ROWS, Contents, Finding, Section
 from kinesics.report.timeline import timeline
 from kinesics.report.wording import count, pair_name, q_is
@@ -110,7 +110,26 @@ def _contents(influence: Influence, results: Results) -> Contents:
         "count": len(shown),
         "missing": _MISSING,
     }
-    return Contents(values, {"spread": graphs, "timeline": timelines})
+    values["imbalance"] = list(
+        influence.imbalance.query("relation == 'looks_at'").head(TABLE_ROWS).itertuples()
+    )
+    return Contents(
+        values, {"directed": _directed(influence, results), "spread": graphs, "timeline": timelines}
+    )
+
+
+def _directed(influence: Influence, results: Results) -> list[dict[str, Any]]:
+    ranks = influence.emotion_rank
+    ranks = ranks[ranks["recording"].isin(ranks["recording"].unique()[:MOST_RECORDINGS])]
+    return [
+        {
+            "menus": [name, relation.replace("_", " ")],
+            "figure": who_to_whom(
+                results.recordings[name].people, rows, rows["value"] - rows["chance"], 0, 4
+            ),
+        }
+        for (name, relation), rows in ranks.groupby(["recording", "relation"], sort=False)
+    ]
 
 
 def _graph(people: tuple[str, ...], rows: pd.DataFrame) -> dict[str, Any]:

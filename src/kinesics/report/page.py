@@ -14,9 +14,11 @@ from kinesics.report import (
     agreement,
     attention,
     conditions,
+    impressions,
     influence,
     leadership,
     ratings,
+    relations,
     synchrony,
     truth,
     wording,
@@ -34,7 +36,9 @@ _SECTIONS = {
     "influence": influence.SECTION,
     "attention": attention.SECTION,
     "ratings": ratings.SECTION,
+    "impressions": impressions.SECTION,
     "agreement": agreement.SECTION,
+    "relations": relations.SECTION,
 }
 
 _templates = jinja2.Environment(

@@ -6,7 +6,7 @@ import pandas as pd
 
 from kinesics.core.options import Options
 from kinesics.core.results import Results
-from kinesics.ratings import Ratings
+from kinesics.learning.task import Learned
 from kinesics.report.agreement import rater_findings, rater_values
 from kinesics.report.figures import BLUE, GREY, Figure, axes, intervals, numbers, plain
 from kinesics.report.section import TABLE_ROWS, Contents, Finding, Section
@@ -15,7 +15,7 @@ from kinesics.report.wording import count, decimal, item_name, q_is
 _FEATURES_SHOWN = 15
 
 
-def _findings(ratings: Ratings, options: Options) -> list[Finding]:
+def _findings(ratings: Learned, options: Options) -> list[Finding]:
     tell = _scored if "scores" in ratings.tables else _predicted
     found = [tell(ratings.tables, own) for own in ratings.model.about["outcomes"]]
     return found + rater_findings(ratings.tables, options)
@@ -64,7 +64,7 @@ def _of(table: pd.DataFrame, outcome: str) -> pd.DataFrame:
     return table[table["outcome"] == outcome]
 
 
-def _contents(ratings: Ratings, results: Results) -> Contents:
+def _contents(ratings: Learned, results: Results) -> Contents:
     tables, about = ratings.tables, ratings.model.about
     values = rater_values(tables) | {"about": about, "scores": [], "rows": []}
     if "scores" not in tables:

@@ -1,23 +1,26 @@
 """What to simulate."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from kinesics.core.arrays import Floats
-from kinesics.core.options.base import Rate, Seconds, Settings
+from kinesics.core.options.base import CommaSeparated, Rate, Seconds, Settings
 
-Kind = Literal["mimicry", "independent", "stimulus", "group", "script"]
-_USUAL = {
+Kind = Literal["mimicry", "independent", "stimulus", "group", "script", "games"]
+Effect = Literal["alignment", "emotion", "reaction"]
+EFFECTS: tuple[Effect, ...] = get_args(Effect)
+_USUAL: dict[str, dict[str, Any]] = {
     "group": {"groups": 6, "people": 5, "duration_s": 450, "rate": 10},
     "script": {"groups": 1, "people": 5, "duration_s": 450, "rate": 10},
+    "games": {"groups": 48, "people": 0, "duration_s": 900, "rate": 5, "strength": 0.7},
 }
-_PEOPLE = {"group": (3, 8), "script": (5, 5)}
+_PEOPLE = {"group": (3, 8), "script": (5, 5), "games": (2, 8)}
 
 
 class Design(Settings):
-    """`kinesics.simulate` explains each setting."""
+    """`kinesics.simulate` explains each setting. Games with 0 `people` have 5 to 8."""
 
     kind: Kind = "mimicry"
     groups: Annotated[int, Field(ge=1, le=10_000)] = 12
@@ -27,6 +30,7 @@ class Design(Settings):
     strength: Annotated[float, Field(ge=0, le=1)] = 0.8
     lag_s: Annotated[Seconds, Field(le=10)] = 0.6
     gaps: Annotated[float, Field(ge=0, le=0.9)] = 0.03
+    effects: Annotated[tuple[Effect, ...], CommaSeparated, Field(min_length=1)] = EFFECTS
     seed: Annotated[int, Field(ge=0)] = 0
 
     @model_validator(mode="before")
@@ -37,7 +41,7 @@ class Design(Settings):
     @model_validator(mode="after")
     def _has_the_people_for_its_kind(self) -> Self:
         fewest, most = _PEOPLE.get(self.kind, (2, 2))
-        if not fewest <= self.people <= most:
+        if not fewest <= self.people <= most and (self.kind, self.people) != ("games", 0):
             raise ValueError(f"{self.kind} has {fewest}{f' to {most}' * (most > fewest)} people")
         return self
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import fft, ndimage
 
-from kinesics.core.arrays import Floats
+from kinesics.core.arrays import Floats, Integers
 from kinesics.sound.listening import FRAME_RATE, SILENT, Sound
 
 _CHUNK = 10 * FRAME_RATE
@@ -16,6 +16,7 @@ _MOST_DRIFT = 2e-3
 _TOLERANCE_S = 0.015
 _DRIFT_NEEDS_S = 25.0
 _RIVAL = 0.75
+_LEAST_MATCHED = 0.25  # Of the pieces that would overlap. One sentence can be said twice.
 _CHANCE_SPREAD = 0.5  # Of the scaled sums, between unrelated speech.
 
 
@@ -63,7 +64,16 @@ def align(sound: Sound, reference: Sound) -> Clock | str:
         or np.unique(piece[strays]).size > 1
     ):
         return "no one offset and drift fit all of their sound, as when a file has been cut"
+    placed = clock.of(sound.start_s + (_starts(len(sound.power)) + _CHUNK / 2) / FRAME_RATE)
+    shared = np.sum((placed >= reference.start_s) & (placed <= reference.times[-1]))
+    if np.unique(piece[own]).size < max(_LEAST_MATCHED * shared, 1 + (placed.size > 3)):
+        return "too little of their sound matches"
     return clock
+
+
+def _starts(frames: int) -> Integers:
+    count = min(-(-frames // _CHUNK), _MOST_CHUNKS)
+    return np.linspace(0, max(frames - _CHUNK, 0), count).astype(np.int64)
 
 
 def _onsets(sound: Sound) -> Floats:
@@ -80,11 +90,10 @@ def _matches(sound: Sound, reference: Sound) -> Floats:
     """Rows of piece, its time, an offset at which it matches, and how clearly as a z-score."""
     short, long = _onsets(sound), _onsets(reference)
     width = min(_CHUNK, short.shape[1])
-    count = min(-(-short.shape[1] // width), _MOST_CHUNKS)
     size = fft.next_fast_len(long.shape[1] + width, real=True)
     spectra, energy = fft.rfft(long, size), fft.rfft(np.square(long).sum(axis=0), size)
     rows = []
-    for piece, start in enumerate(np.linspace(0, short.shape[1] - width, count).astype(int)):
+    for piece, start in enumerate(_starts(short.shape[1])):
         own = short[:, start : start + width]
         products = fft.irfft((spectra * fft.rfft(own, size).conj()).sum(axis=0), size)
         spread = fft.irfft(energy * fft.rfft(np.square(own).sum(axis=0), size).conj(), size)

@@ -47,9 +47,11 @@ def chance_levels(
             draws = _positive(
                 measure, party, surrogate_values(party, measure, options.shifts, seed)
             )
-            name = "shifts" if options.chance == "auto" else options.chance
+            name, apart = _kind_of(measure), measure.separation
+            if name == "segments":  # Orders of a few segments have much in common.
+                apart = max(apart, round(options.segment_s * measure.rate / 2))
             chances = [
-                own or against_shifts(value, column, party.frames, measure.separation, name)
+                own or against_shifts(value, column, party.frames, apart, name)
                 for own, value, column in zip(chances, np.nan_to_num(values), draws.T, strict=True)
             ]
         whole = (
@@ -79,14 +81,20 @@ def surrogate_values(party: Party, measure: Measure, count: int, seed: int) -> F
     return np.array(draws).reshape(-1, len(measure.outputs(len(party.people))))
 
 
+def _kind_of(measure: Measure) -> str:
+    """Seams and a changed texture alone would move a measure that minds gaps, so it gets shifts."""
+    asked = measure.options.chance
+    return "shifts" if asked == "auto" or measure.minds_gaps else asked
+
+
 def _surrogates(
     party: Party, position: int, signal: Floats, measure: Measure, count: int, seed: int
 ) -> Iterator[Floats]:
     rng, options, shared = np.random.default_rng([seed, position]), measure.options, party.shared
-    if options.chance == "phases":
+    if (kind := _kind_of(measure)) == "phases":
         signal = party.signal(party.by_role[position]).copy()
         draws = phase_randomisations(signal[shared].copy(), rng)
-    elif options.chance == "segments":
+    elif kind == "segments":
         width = max(round(options.segment_s * measure.rate), 1)
         draws = segment_shuffles(signal[shared].copy(), width, rng)
     else:
@@ -96,7 +104,7 @@ def _surrogates(
         draws = (twice[shift : shift + party.frames] for shift in order)
     for draw in itertools.islice(draws, count):
         signal[shared] = draw
-        yield measure.prepare(signal) if options.chance == "phases" else signal
+        yield measure.prepare(signal) if kind == "phases" else signal
 
 
 class _Panel:

@@ -12,7 +12,7 @@ from kinesics.core import limits
 from kinesics.core.errors import InputError
 from kinesics.core.options.base import Ascending, CommaSeparated, Rate, Seconds, Settings
 from kinesics.core.options.leadership import LeadershipOptions
-from kinesics.core.options.learning import RatingsOptions, Scale
+from kinesics.core.options.learning import ImpressionsOptions, RatingsOptions, Scale
 from kinesics.core.options.synchrony import SynchronyOptions
 
 ExpressionModel = Literal["default", "dbn"]
@@ -40,6 +40,8 @@ class Options(Settings):
     model: str = "default"
     scale: Scale | None = None
     ratings: RatingsOptions = RatingsOptions()
+    negative_up_to: float | None = None
+    impressions: ImpressionsOptions = ImpressionsOptions()
 
 
 Config = str | PathLike[str] | Mapping[str, Any] | Options | None

@@ -1,13 +1,13 @@
 """The settings for training."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from kinesics.core.options.base import Ascending, CommaSeparated, Settings
+from kinesics.core.options.base import Ascending, CommaSeparated, Duration, Settings
 from kinesics.core.options.synchrony import MeasureName
 
-Task = Literal["ratings"]
+Task = Literal["ratings", "impressions"]
 Scale = Annotated[tuple[float, float], Ascending]
 
 
@@ -20,3 +20,23 @@ class RatingsOptions(Settings):
     folds: Annotated[int, Field(ge=3, le=20)] = 5
     permutations: Annotated[int, Field(ge=19, le=9999)] = 199
     max_rsd: Annotated[float, Field(gt=0)] = 50.0
+
+
+class ImpressionsOptions(Settings):
+    """`alphas` weigh Emotion Rank's constant, its own edge, others' edges, and paths of two."""
+
+    max_lag_s: Annotated[float, Field(ge=0, le=10)] = 1.0
+    lag_step_s: Duration = 0.2
+    centred: bool = True
+    alphas: tuple[float, float, float, float] = (0.25, 0.25, 0.25, 0.25)
+    network: Literal["auto", "paper", "small", "off"] = "auto"
+    head: Literal["pair", "printed"] = "pair"
+    folds: Annotated[int, Field(ge=3, le=20)] = 10
+
+    @model_validator(mode="after")
+    def _is_sound(self) -> Self:
+        if min(self.alphas) < 0 or abs(sum(self.alphas) - 1) > 1e-6:
+            raise ValueError("alphas must be 0 or more, and add up to 1")
+        if self.max_lag_s > 30 * self.lag_step_s:
+            raise ValueError("max_lag_s can be at most 30 times lag_step_s")
+        return self

@@ -12,6 +12,7 @@ from kinesics.report.figures import (
     RED,
     Figure,
     axes,
+    heatmap,
     numbers,
     pair_names,
     plain,
@@ -78,7 +79,7 @@ def pair_by_pair(pairs: pd.DataFrame) -> Figure:
 
 def lag_by_time(lag_map: LagMap, a: str, b: str, planted_lag_s: float = math.nan) -> Figure:
     """One pair and channel: how closely they match in each window, at each lag."""
-    heatmap = {
+    cells = {
         "type": "heatmap",
         "x": numbers(lag_map.times_s, 2),
         "y": numbers(lag_map.lags_s, 3),
@@ -93,32 +94,16 @@ def lag_by_time(lag_map: LagMap, a: str, b: str, planted_lag_s: float = math.nan
     layout["annotations"] = who_is_first(a, b)
     if not math.isnan(planted_lag_s):
         layout["shapes"] = [reference("y", planted_lag_s, "white")]
-    return {"data": [heatmap], "layout": layout}
+    return {"data": [cells], "layout": layout}
 
 
 def windows_by_lags(cells: pd.DataFrame) -> Figure:
     """One channel: the effect size for each window and lag, starred where it is a finding."""
-    stars = np.where(is_above_chance(cells), " *", "")
-    cells = cells.assign(text=[f"{d:.2f}{star}" for d, star in zip(cells["d"], stars, strict=True)])
+    cells = cells.assign(
+        text=cells["d"].map("{:.2f}".format) + np.where(is_above_chance(cells), " *", "")
+    )
     d, text = (cells.pivot(index="window_s", columns="max_lag_s", values=v) for v in ("d", "text"))
-    heatmap = {
-        "type": "heatmap",
-        "x": [f"{lag:.3g}" for lag in d.columns],
-        "y": [f"{window:.3g}" for window in d.index],
-        "z": [numbers(row, 2) for row in d.to_numpy()],
-        "text": text.fillna("").to_numpy().tolist(),
-        **{
-            "texttemplate": "%{text}",
-            "hoverinfo": "skip",
-            "xgap": 2,
-            "ygap": 2,
-            "zmin": -2,
-            "zmax": 2,
-        },
-        "colorscale": [[0, RED], [0.5, "#f5f6f7"], [1, BLUE]],
-        "colorbar": {"title": {"text": "d"}, "thickness": 12},
-    }
-    layout = axes("Longest lag (s)", "Window (s)", height=280)
-    for axis in ("xaxis", "yaxis"):
-        layout[axis] |= {"type": "category", "showgrid": False}
-    return {"data": [heatmap], "layout": layout}
+    short = "{:.3g}".format
+    figure = heatmap(d.rename(index=short, columns=short), "Longest lag (s)", "Window (s)", 0, 2)
+    figure["data"][0] |= {"text": text.fillna("").to_numpy().tolist(), "zmin": -2, "zmax": 2}
+    return figure

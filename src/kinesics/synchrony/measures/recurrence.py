@@ -8,6 +8,7 @@ from kinesics.kernels.recurrence import recurrence_counts
 from kinesics.synchrony.measures.measure import Estimate, Measure, Output, standardised
 
 _SUFFIXES = ("", "_determinism", "_line", "_longest", "_entropy", "_laminarity")
+_LONGEST = _SUFFIXES.index("_longest")
 
 
 class CrossRecurrence(Measure):
@@ -74,6 +75,11 @@ class GroupRecurrence(CrossRecurrence):
     name = "mdrqa"
     for_groups = True
 
+    def outputs(self, people: int) -> list[Output]:
+        """Without the longest line, which only says how long the signals are."""
+        return [own for place, own in enumerate(super().outputs(people)) if place != _LONGEST]
+
     def __call__(self, *signals: Floats) -> Estimate:
         state = np.concatenate([self._embedded(signal) for signal in signals])
-        return self._quantified(state, state, 1)
+        values, seconds = self._quantified(state, state, 1)
+        return Estimate(np.delete(values, _LONGEST), seconds)
