@@ -56,7 +56,7 @@ def test_arguments_override_the_config_file(here):
         ("[synchrony]\nwindow = 20", "no setting 'synchrony.window'"),
         ("rate = -1", "rate cannot be -1"),
         ("[synchrony]\nwindow_s = 2", "at least max_lag_s"),
-        ("neutral_s = [5, 2]", "a start and a later end"),
+        ("neutral_s = [5, 2]", "the lower first"),
         ("seed == 1", "not TOML"),
     ],
 )

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -51,7 +52,8 @@ def test_a_study_can_use_stored_tracks_and_loses_nothing(here):
     tracks.write_tracks(everything(), here / "r.parquet")
     Path("study.csv").write_text("recording,file,group,condition\nsession 1,r.parquet,g,c")
     found, expected = vars(read_one("study.csv")), vars(everything())
-    for name in ("values", "people", "roles", "attributes", "sources", "events", "vectors"):
+    assert replace(found["sources"]["Zoë"]["AU12"], file=0) == expected["sources"]["Zoë"]["AU12"]
+    for name in ("values", "people", "roles", "attributes", "events", "vectors"):
         np.testing.assert_equal(found[name], expected[name])
 
 

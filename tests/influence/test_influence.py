@@ -113,7 +113,7 @@ def test_the_script_is_recovered_through_the_command_and_drawn(here):
     assert ranks.dropna().to_dict() == {"B": 1, "D": 2}
     page, complaints = in_browser(here / "out/report.html")
     assert not complaints
-    assert page.count('<div class="plot js-plotly-plot"') == 3
+    assert page.count('<div class="plot js-plotly-plot"') == page.count("<figure id=") >= 3
 
 
 @pytest.mark.parametrize("frames", [5, 20, 900])

@@ -86,7 +86,7 @@ def test_a_short_recording_is_reported_and_the_windows_stay():
     results = kinesics.analyze([long, short])
     table = results.tables["synchrony"]
     assert table["value"].isna().tolist() == [False, True]
-    assert "the two share 20.0 s, and a window with its lags needs 35.0 s" in table["note"][1]
+    assert "they share 20.0 s, and wcc needs 35.0 s" in table["note"][1]
     assert results.run["synchrony_used"]["window_s"] == 30
     assert any(line.startswith("Too short") and "500" in line for line in results.findings)
 

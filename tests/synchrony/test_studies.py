@@ -48,7 +48,7 @@ def test_every_measure_finds_planted_mimicry_and_nothing_in_the_independent_chan
 @pytest.mark.parametrize("chance", ["auto", "shifts"])
 def test_strangers_who_lose_tracking_together_are_in_step_on_no_measure(chance):
     rng, recordings = np.random.default_rng(0), []
-    for each in simulated("independent", groups=40, duration_s=120, gaps=0):
+    for each in simulated("independent", groups=72, duration_s=120, gaps=0):
         lost = drop_outs(rng, each.times, 0.08)
         recordings.append(replace(each, values=np.where(lost, np.nan, each.values)))
     table = synchrony(recordings, synchrony=EVERY | {"chance": chance}).dropna(subset="p")

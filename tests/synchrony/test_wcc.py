@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from kinesics.core.options.synchrony import SynchronyOptions
 from kinesics.kernels.crosscorrelation import windowed_correlation
 from kinesics.kernels.smoothing import moving_average
-from kinesics.synchrony import WindowedCrossCorrelation, wcc
+from kinesics.synchrony import WindowedCrossCorrelation
+from kinesics.synchrony.measures import wcc
 
 seeds = st.integers(0, 2**16)
 

@@ -9,7 +9,7 @@ from kinesics.core.version import __version__
 
 app = App(
     name="kinesics",
-    help="Nonverbal synchrony from video or face-tracker files, always beside its chance level.",
+    help="Synchrony, leadership, influence and attention from video or face-tracker files.",
     version=__version__,
     help_format="plaintext",
     default_parameter=Parameter(negative=()),

@@ -8,7 +8,9 @@ import numpy as np
 from kinesics.core.arrays import Floats
 from kinesics.core.options.learning import ImpressionsOptions
 from kinesics.core.recording import Recording
+from kinesics.core.runs import runs_of
 from kinesics.impressions.parts import FIFTHS, by_part
+from kinesics.kernels.energy import energy_in_runs
 
 
 def alignment(recording: Recording, channels: Sequence[str], options: ImpressionsOptions) -> Floats:
@@ -17,29 +19,17 @@ def alignment(recording: Recording, channels: Sequence[str], options: Impression
     It is the cosine of the two signals on the frames that both people have, and 0 if there are
     none. Every pair of people and channels comes from one matrix product for each lag.
     """
-    values = recording.values[:, [recording.channels.index(name) for name in channels]]
+    values = recording.values.take([recording.channels.index(name) for name in channels], axis=1)
     people, count, frames = values.shape
-    gaps = np.isnan(values)
-    seen = np.asarray(~(gaps & ~gaps.all(axis=2, keepdims=True)).any(axis=1))
-    np.copyto(values, 0, where=gaps | ~seen[:, None])
-    masks = seen.astype(np.float32)
-    if options.centred:
-        means = values.sum(axis=2, dtype=np.float64) / np.maximum(seen.sum(axis=1), 1)[:, None]
-        values -= means.astype(np.float32)[..., None]
-        values *= masks[:, None]
+    runs = np.array([(i, *run) for i, own in enumerate(values) for run in _cleaned(own, options)])
     x, steps = values.reshape(-1, frames), round(options.max_lag_s / options.lag_step_s)
-    squares, edges = np.square(x), np.linspace(0, frames, FIFTHS + 1).astype(int)
-    found = []
-    for lag in np.rint(np.arange(steps + 1) * options.lag_step_s * recording.rate).astype(int):
+    edges = np.linspace(0, frames, FIFTHS + 1).astype(int)
+    lags = np.rint(np.arange(steps + 1) * options.lag_step_s * recording.rate).astype(int)
+    energy, found = energy_in_runs(x, runs, np.concatenate([lags, -lags]), edges), []
+    for lag, ahead, behind in zip(lags, *np.split(energy, 2), strict=True):
         spans = np.minimum(list(itertools.pairwise(edges)), max(frames - lag, 0))
-        products, later, earlier = (
-            by_part(
-                np.array(
-                    [a[:, start + lag : end + lag] @ b[:, start:end].T for start, end in spans]
-                )
-            )
-            for a, b in ((x, x), (squares, masks), (masks, squares))
-        )
+        products = by_part(np.array([x[:, a + lag : b + lag] @ x[:, a:b].T for a, b in spans]))
+        later, earlier = by_part(ahead), by_part(behind).transpose(0, 2, 1)
         sizes = later.reshape(-1, people, count, people, 1) * earlier.reshape(
             -1, people, 1, people, count
         )
@@ -49,3 +39,15 @@ def alignment(recording: Recording, channels: Sequence[str], options: Impression
         )
     mirrored = [each.transpose(0, 2, 1, 4, 3) for each in found[:0:-1]]
     return np.stack(mirrored + found, axis=-1, dtype=np.float16)
+
+
+def _cleaned(own: Floats, options: ImpressionsOptions) -> list[list[int]]:
+    """Centre one person's channels in place, with 0 in gaps, and return the runs that they have."""
+    gaps = np.isnan(own)
+    absent = gaps.all(axis=1)
+    lost = gaps[~absent].any(axis=0)
+    own[absent], own[:, lost] = 0, 0
+    if options.centred:
+        own -= own.sum(axis=1, keepdims=True) / np.float32(max((~lost).sum(), 1))
+        own[:, lost] = 0
+    return runs_of(~lost).tolist() or [[0, 0]]
