@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from kinesics.core.results import Results
     from kinesics.pipeline.commands import analyze, demo, extract, models, simulate
     from kinesics.pipeline.store import load
-    from kinesics.pipeline.training import agreement, predict, train
+    from kinesics.pipeline.training import agreement, explain, predict, preview, train
 
 # Imported on first use, so that `kinesics --help` does not wait for NumPy.
 _HOMES = {
@@ -26,7 +26,7 @@ _HOMES = {
     "Results": "core.results",
     "load": "pipeline.store",
     **dict.fromkeys(["analyze", "demo", "extract", "models", "simulate"], "pipeline.commands"),
-    **dict.fromkeys(["agreement", "predict", "train"], "pipeline.training"),
+    **dict.fromkeys(["agreement", "explain", "predict", "preview", "train"], "pipeline.training"),
 }
 __all__ = [
     "InputError",
@@ -40,10 +40,12 @@ __all__ = [
     "agreement",
     "analyze",
     "demo",
+    "explain",
     "extract",
     "load",
     "models",
     "predict",
+    "preview",
     "simulate",
     "train",
 ]

@@ -9,6 +9,7 @@ from cyclopts import CycloptsError
 
 from kinesics.cli import training  # noqa: F401  (It adds its commands.)
 from kinesics.cli.parameters import (
+    Body,
     Channels,
     Config,
     Expressions,
@@ -38,6 +39,7 @@ def analyze(
     people: People = None,
     neutral_s: Neutral = None,
     expression_model: Expressions = None,
+    body: Body = None,
     overlay: Overlay = None,
     config: Config = None,
     jobs: Jobs = None,
@@ -68,6 +70,7 @@ def analyze(
             people=people,
             neutral_s=neutral_s,
             expression_model=expression_model,
+            body=body,
             overlay=overlay,
             config=config,
             jobs=jobs,
@@ -86,6 +89,7 @@ def extract(
     people: People = None,
     neutral_s: Neutral = None,
     expression_model: Expressions = None,
+    body: Body = None,
     overlay: Overlay = None,
     config: Config = None,
     jobs: Jobs = None,
@@ -106,6 +110,7 @@ def extract(
             people=people,
             neutral_s=neutral_s,
             expression_model=expression_model,
+            body=body,
             overlay=overlay,
             config=config,
             jobs=jobs,

@@ -23,6 +23,7 @@ Neutral = Annotated[str | None, Parameter(help="When faces are at rest, in secon
 Expressions = Annotated[
     Literal["default", "dbn"] | None, Parameter(help="Our network, or the deep belief network.")
 ]
+Body = Annotated[bool | None, Parameter(help="Also track joints and outlines, faces seen or not.")]
 Overlay = Annotated[bool | None, Parameter(help="Also write videos with the tracking drawn on.")]
 Config = Annotated[Path | None, Parameter(help="A TOML file with further settings.")]
 Channels = Annotated[

@@ -74,6 +74,8 @@ def summarise(results: Results) -> int:
     if results.earlier:
         say(f"The results that were in this folder are now in {results.earlier}")
     if results.folder:
-        main = "report.html" if "report.html" in results.run["files"] else "tracks"
+        main = next(
+            (n for n in ("report.html", "preview.jpg") if n in results.run["files"]), "tracks"
+        )
         say(f"Wrote {results.folder / main}")
     return 1 if results.failures else 0

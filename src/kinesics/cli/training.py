@@ -5,10 +5,12 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from kinesics.cli.parameters import Channels, Config, Jobs, Out, PeopleInColumns, Rate, app
+from kinesics.cli.parameters import Channels, Config, Jobs, Out, People, PeopleInColumns, Rate, app
 from kinesics.cli.terminal import progress_bars, summarise
 
 Outcome = Annotated[str | None, Parameter(help="The columns of the labels to use. Default: all.")]
+Backgrounds = Annotated[Path | None, Parameter(help="A folder of images to put behind people.")]
+Donors = Annotated[Path | None, Parameter(help="A folder of portraits, for swapping faces.")]
 Scale = Annotated[
     str | None,
     Parameter(help="The lowest and highest rating, such as 1,5.", allow_leading_hyphen=True),
@@ -17,7 +19,7 @@ Scale = Annotated[
 
 @app.command(sort_key=4)
 def train(
-    task: Literal["ratings", "impressions"],
+    task: Literal["ratings", "impressions", "engagement"],
     study: list[Path],
     /,
     *,
@@ -27,6 +29,11 @@ def train(
     model: str | None = None,
     scale: Scale = None,
     negative_up_to: float | None = None,
+    cuts: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    augment: str | None = None,
+    backgrounds: Backgrounds = None,
+    donors: Donors = None,
+    people: People = None,
     channels: Channels = None,
     rate: Rate = None,
     config: Config = None,
@@ -45,7 +52,12 @@ def train(
         A table with recording, who is rated, an optional rater, and a column for each outcome.
     model
         For ratings: ridge, gp, forest or gp-printed. For impressions: a class of features, such as
-        au-alignment. Default: chosen inside the training folds.
+        au-alignment. For engagement: signals, pictures, timesformer, x3d, i3d, slowfast, st-gcn,
+        st-gcn++, ctr-gcn or ms-g3d; several are compared. Default: chosen inside the folds.
+    cuts
+        For engagement, where to divide the raters' mean into classes, such as -0.5,0.5.
+    augment
+        For engagement: none, oversample (the default), general, face-swap, mixed or cutout.
     negative_up_to
         For impressions, the highest rating that is negative. Default: all below the middle.
     seed
@@ -63,6 +75,11 @@ def train(
             model=model,
             scale=scale,
             negative_up_to=negative_up_to,
+            cuts=cuts,
+            augment=augment,
+            backgrounds=backgrounds,
+            donors=donors,
+            people=people,
             channels=channels,
             rate=rate,
             config=config,
@@ -82,6 +99,7 @@ def predict(
     out: Out,
     rate: Rate = None,
     people_in_columns: PeopleInColumns = None,
+    people: People = None,
     config: Config = None,
     jobs: Jobs = None,
 ) -> int:
@@ -103,6 +121,7 @@ def predict(
             out,
             rate=rate,
             people_in_columns=people_in_columns,
+            people=people,
             config=config,
             jobs=jobs,
             progress=progress,
@@ -111,6 +130,88 @@ def predict(
 
 
 @app.command(sort_key=6)
+def explain(
+    model: Path,
+    inputs: list[Path],
+    /,
+    *,
+    out: Out,
+    overlay: bool | None = None,
+    rate: Rate = None,
+    people_in_columns: PeopleInColumns = None,
+    people: People = None,
+    config: Config = None,
+    jobs: Jobs = None,
+) -> int:
+    """Say what is behind a model's predictions.
+
+    Parameters
+    ----------
+    model
+        The folder that train wrote.
+    inputs
+        As for analyze.
+    overlay
+        Draw the maps over the footage, which shows faces, and not over silhouettes.
+    """
+    from kinesics.pipeline import training
+
+    with progress_bars() as progress:
+        results = training.explain(
+            model,
+            inputs,
+            out,
+            overlay=overlay,
+            rate=rate,
+            people_in_columns=people_in_columns,
+            people=people,
+            config=config,
+            jobs=jobs,
+            progress=progress,
+        )
+    return summarise(results)
+
+
+@app.command(sort_key=7)
+def preview(
+    inputs: list[Path],
+    /,
+    *,
+    out: Out,
+    backgrounds: Backgrounds = None,
+    donors: Donors = None,
+    people: People = None,
+    config: Config = None,
+    jobs: Jobs = None,
+    seed: int | None = None,
+) -> int:
+    """Draw a few clips under each augmentation, to check by eye. It shows faces.
+
+    Parameters
+    ----------
+    inputs
+        Videos, as for analyze.
+    seed
+        Another seed draws other augmentations.
+    """
+    from kinesics.pipeline import training
+
+    with progress_bars() as progress:
+        results = training.preview(
+            inputs,
+            out,
+            backgrounds=backgrounds,
+            donors=donors,
+            people=people,
+            config=config,
+            jobs=jobs,
+            seed=seed,
+            progress=progress,
+        )
+    return summarise(results)
+
+
+@app.command(sort_key=8)
 def agreement(
     labels: Path,
     /,

@@ -106,6 +106,13 @@ def assemble(
             if e.end_s + p.offset_s > p.span[0] and e.start_s + p.offset_s < p.span[1]
         ),
         vectors=vectors,
+        footage=tuple(
+            dict.fromkeys(
+                replace(each, person=p.person, offset_s=each.offset_s + p.offset_s)
+                for p in parts
+                for each in p.track.footage
+            )
+        ),
     )
 
 

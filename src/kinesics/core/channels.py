@@ -52,11 +52,28 @@ COMPOSITES = {
 }
 """Upper- and lower-face expressions and their action units: Table 2 of "Causal Inference in
 Nonverbal Dyadic Communication with Relevant Interval Selection and Granger Causality"."""
-_PLACE = ("face_x", "face_y", "face_size")
+JOINTS = (
+    "nose",
+    *(
+        f"{side}_{part}"
+        for part in "eye ear shoulder elbow wrist hip knee ankle".split()
+        for side in ("left", "right")
+    ),
+)
+"""COCO's 17, in its order. Each is two channels, such as `nose_x` and `nose_y`."""
+BONES = [
+    *([0, 1], [0, 2], [1, 3], [2, 4], [0, 5], [0, 6], [5, 7], [6, 8]),
+    *([7, 9], [8, 10], [5, 11], [6, 12], [11, 13], [12, 14], [13, 15], [14, 16]),
+]
+"""Pairs of joints, the one nearer to the nose first."""
+MIRRORED_JOINTS = [0, *(joint + (1 if joint % 2 else -1) for joint in range(1, 17))]
+BODY_BOX = ("body_x", "body_y", "body_width", "body_height")
+_PLACE = ("face_x", "face_y", "face_size", *BODY_BOX)
 _UNITS = {
     **dict.fromkeys([*EXPRESSIONS, "speaking", "confidence"], "probability"),
     **dict.fromkeys(["head_yaw", "head_pitch", "head_roll", "gaze_yaw", "gaze_pitch"], "degrees"),
     **dict.fromkeys(_PLACE, "pixels"),
+    **{f"{joint}_{axis}": "pixels" for joint in JOINTS for axis in "xy"},
     "motion": "share of pixels",
 }
 _ACTION_UNIT = re.compile(r"au_?(\d{1,2})(_r|_c)?")

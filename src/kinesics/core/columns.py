@@ -211,7 +211,7 @@ COLUMNS = {
     },
     "prediction": (
         NUMBER,
-        "A rating, or the probability of a negative one. In training, out of fold.",
+        "A rating, the probability of a negative one, or a class. In training, out of fold.",
     ),
     "predictions.low": (NUMBER, "The lower end of the range that held 95% of unseen errors."),
     "predictions.high": (NUMBER, "The upper end of the range that held 95% of unseen errors."),
@@ -272,4 +272,38 @@ COLUMNS = {
     "component": (TEXT, "A variance or covariance of the Social Relations Model."),
     "social_relations.value": (NUMBER, "Its estimate. A variance near 0 can come out below it."),
     "social_relations.share": (NUMBER, "Its share of the three variances together."),
+    # Engagement
+    "augment": (TEXT, "How the training clips were balanced and varied."),
+    "label": (TEXT, "The class that the coders gave."),
+    "class": (TEXT, "One of the outcome's classes."),
+    "probability": (NUMBER, "The model's probability of the class."),
+    "confidence": (NUMBER, "The probability of the predicted class."),
+    "clips": (COUNT, "How many clips."),
+    "runner_up": (TEXT, "The next likeliest class."),
+    "to_code.rank": (COUNT, "1 for the clip whose label would teach the model most."),
+    # Explanations
+    "part": (TEXT, "face or body: the box in which the maps are compared."),
+    **{
+        f"{name}{whose}": (NUMBER, f"{meaning} For {which}.")
+        for name, meaning in {
+            "mutual_information": "Between the map and the two references, in nats. High is alike.",
+            "cross_entropy": "Of the map against the two references, in nats. Low is alike.",
+            "on_people": "The share of the map that lies on people.",
+        }.items()
+        for whose, which in {
+            "": "the model",
+            "_untrained": "an untrained model",
+            "_blob": "a plain blob in the centre",
+        }.items()
+    },
+    "people_area": (NUMBER, "The share of the picture that people cover."),
+    "without_room": (NUMBER, "The probability of the predicted class with the room grey."),
+    "without_people": (NUMBER, "The probability of the predicted class with the people grey."),
+    "joint": (TEXT, "One of the 17 COCO joints."),
+    "joints.share": (NUMBER, "The joint's share of Grad-CAM's map, over both people's joints."),
+    "share_untrained": (NUMBER, "The same share for an untrained model."),
+    "contribution": (
+        NUMBER,
+        "The prediction, less what it is with this feature at its usual value.",
+    ),
 }

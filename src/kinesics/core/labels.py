@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral
 from pathlib import Path
 
 import pandas as pd
@@ -11,21 +12,25 @@ import pandas as pd
 from kinesics.core.channels import spelling_key
 from kinesics.core.errors import InputError
 
+MOST_CLASSES = 30
 PEOPLE_KEYS = ("person", "person_a", "person_b", "source", "target")
 
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """A `table` of the `keys`, `rater` and the `outcomes`, indexed by row number in the `file`."""
+    """A `table` of the `keys`, `rater` and the `outcomes`, indexed by row number in the `file`.
+
+    Where the file has no rows, the index names each label's place in words.
+    """
 
     file: Path
     table: pd.DataFrame
     keys: list[str]
     outcomes: list[str]
 
-    def where(self, row: int) -> str:
+    def where(self, row: int | str) -> str:
         """The start of a message about one row."""
-        return f"{self.file}, row {row}"
+        return f"{self.file}, row {row}" if isinstance(row, Integral) else str(row)
 
     def among_recordings(self, names: Collection[str]) -> Labels:
         """With each recording spelled as the study spells it. Raises if one is unknown."""

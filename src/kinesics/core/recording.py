@@ -47,6 +47,19 @@ class Event:
     label: str = ""
 
 
+@dataclass(frozen=True)
+class Footage:
+    """A video that shows a person. Its time t is `t * (1 + drift) + offset_s` in the recording."""
+
+    person: str
+    file: str
+    offset_s: float = 0.0
+    drift: float = 0.0
+
+    def clock(self, time: float) -> float:
+        return time * (1 + self.drift) + self.offset_s
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Recording:
     """One interaction: people on one clock.
@@ -68,6 +81,8 @@ class Recording:
         `notes[""]` is about the recording as a whole.
     vectors : mapping of str to ndarray, shape (person, time, size)
         Embeddings and other signals with several numbers a frame.
+    footage : tuple of Footage
+        The videos that people were tracked in.
     """
 
     values: Floats
@@ -84,6 +99,7 @@ class Recording:
     notes: Mapping[str, str] = field(default_factory=dict)
     events: tuple[Event, ...] = ()
     vectors: Mapping[str, Floats] = field(default_factory=dict)
+    footage: tuple[Footage, ...] = ()
 
     def __post_init__(self) -> None:
         values = np.asarray(self.values, dtype=np.float32, order="C")
@@ -126,6 +142,14 @@ class Recording:
     def times(self) -> Floats:
         """Each frame's time in seconds."""
         return self.start_s + np.arange(self.values.shape[2]) / self.rate
+
+    @property
+    def cameras(self) -> dict[Footage, list[str]]:
+        """Each video, with the people whom it shows."""
+        found: dict[Footage, list[str]] = {}
+        for each in self.footage:
+            found.setdefault(replace(each, person=""), []).append(each.person)
+        return found
 
     @property
     def second_starts(self) -> Integers:

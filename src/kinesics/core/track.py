@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from kinesics.core.arrays import Floats
-from kinesics.core.recording import Event, Source
+from kinesics.core.recording import Event, Footage, Source
 
 Region = tuple[int, int, int, int]
 """x, y, width and height, in pixels of a video's upright frame."""
@@ -46,6 +46,7 @@ class Track:
     events: tuple[Event, ...] = ()
     vectors: Mapping[str, Floats] = field(default_factory=dict)
     sets_clock: bool = True
+    footage: tuple[Footage, ...] = ()
 
     def stretched(self, drift: float) -> "Track":
         """The track on a clock that runs `1 + drift` times as far. Its nominal rate stays."""
@@ -55,6 +56,9 @@ class Track:
         events = tuple(
             replace(e, start_s=e.start_s * scale, end_s=e.end_s * scale) for e in self.events
         )
-        return replace(
-            self, timing=replace(self.timing, times=self.timing.times * scale), events=events
+        footage = tuple(
+            replace(f, offset_s=f.offset_s * scale, drift=(1 + f.drift) * scale - 1)
+            for f in self.footage
         )
+        timing = replace(self.timing, times=self.timing.times * scale)
+        return replace(self, timing=timing, events=events, footage=footage)

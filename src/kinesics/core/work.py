@@ -1,7 +1,7 @@
 """Spreading work over the cores, and telling someone how far it has come."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import CancelledError
 from typing import Any, TypeVar
 
@@ -12,6 +12,7 @@ from kinesics.core.errors import InputError
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
+_per_thread = threading.local()
 
 Progress = Callable[[str, float], None]
 """Called with the name of a task and the share of it that is done, from any thread."""
@@ -29,6 +30,14 @@ def attempt(function: Callable[..., _Result], *arguments: object) -> _Result | s
         return str(error)
     except OSError as error:
         return f"{error.filename}: {error.strerror}. Check the path and your access to it."
+
+
+def for_this_thread(make: Callable[..., _Result], *arguments: Hashable) -> _Result:
+    """`make(*arguments)`, which each thread keeps: for networks, which cannot be shared."""
+    own: dict[Any, Any] = vars(_per_thread)
+    if own.get(make, (None,))[0] != arguments:
+        own[make] = arguments, make(*arguments)
+    return own[make][1]
 
 
 class Workers:

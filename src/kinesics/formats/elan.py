@@ -28,9 +28,12 @@ def read_elan(path: Path, recording: str) -> Annotations:
                 if start is not None and end is not None
             ]
             speaker = "" if about.get("PARENT_REF") else about.get("PARTICIPANT") or ""
-            tiers.append(Tier(name, speaker.strip(), sorted(intervals)))
+            tiers.append(
+                Tier(name, speaker.strip(), sorted(intervals), about.get("ANNOTATOR") or "")
+            )
+        urls = tuple(each.get("MEDIA_URL") or "" for each in media)
     except OSError:
         raise
     except Exception:  # pympi raises nothing more specific.
         raise unreadable(path, "ELAN", "ELAN") from None
-    return Annotations("ELAN", tiers)
+    return Annotations("ELAN", tiers, media=urls)

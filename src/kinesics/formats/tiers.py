@@ -25,6 +25,7 @@ class Tier(NamedTuple):
     name: str
     speaker: str
     intervals: list[tuple[float, float, str]]
+    annotator: str = ""
 
 
 class Annotations(NamedTuple):
@@ -33,6 +34,7 @@ class Annotations(NamedTuple):
     program: str
     tiers: list[Tier]
     end_s: float = 0.0
+    media: tuple[str, ...] = ()
 
 
 def tracks_from(file: Annotations, row: StudyRow, people: Sequence[str]) -> list[Track]:

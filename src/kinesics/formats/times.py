@@ -11,6 +11,7 @@ from kinesics.core.track import Timing
 from kinesics.formats.layout import TIME_COLUMNS
 from kinesics.formats.table import Table
 
+CLOCK_TIME = r"\d+(?::\d\d){1,2}(?:[.,]\d+)?"
 _GIVE_A_RATE = "Give its rate in Hz, with --rate or in the study's rate column."
 _LONGEST_STEP_S = 4  # A column that steps by more and does not name its unit is in milliseconds.
 
@@ -71,12 +72,20 @@ def _seconds(table: Table, column: int) -> Floats:
     try:
         return table.numbers(column) / (1000 if table.keys[column] == "time_ms" else 1)
     except InputError:
-        cells = pd.Series(table.text(column)).str.replace(",", ".")
-        if not cells.str.fullmatch(r"(\d+(:\d\d){1,2}(\.\d+)?)?").all():
+        cells = pd.Series(table.text(column))
+        if not cells.str.fullmatch(f"({CLOCK_TIME})?").all():
             raise
+    return clock_seconds(cells)
+
+
+def clock_seconds(cells: pd.Series) -> Floats:
+    """Cells that are `CLOCK_TIME` or empty, in seconds."""
+    cells = cells.str.replace(",", ".")
     in_full = cells.mask(cells.str.count(":") == 1, "0:" + cells)
-    parts = in_full.str.split(":", expand=True).apply(pd.to_numeric, errors="coerce")
-    return parts.to_numpy(float) @ np.array([3600.0, 60.0, 1.0])
+    parts = in_full.str.split(":", expand=True).reindex(columns=range(3))
+    return parts.apply(pd.to_numeric, errors="coerce").to_numpy(float) @ np.array(
+        [3600.0, 60.0, 1.0]
+    )
 
 
 def _fault(table: Table, column: int, times: Floats, max_rate: float) -> str:

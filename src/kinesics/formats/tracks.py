@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from kinesics.core.arrays import Floats
 from kinesics.core.errors import InputError
-from kinesics.core.recording import Event, Recording, Source
+from kinesics.core.recording import Event, Footage, Recording, Source
 from kinesics.core.track import Timing, Track
 
 FORMAT_VERSION = 1
@@ -33,6 +33,7 @@ def write_tracks(recording: Recording, path: Path) -> None:
         },
         "events": [asdict(event) for event in recording.events],
         "vectors": list(recording.vectors),
+        "footage": [asdict(each) for each in recording.footage],
     }
     times = recording.times
     blocks = (
@@ -80,6 +81,7 @@ def read_tracks(path: Path) -> Recording:
                 for person, sources in about["sources"].items()
             },
             events=tuple(Event(**event) for event in about["events"]),
+            footage=tuple(Footage(**each) for each in about.get("footage", ())),
             vectors={
                 name: cells.values.to_numpy(False).reshape(count, -1, cells.type.list_size)
                 for name, cells in vectors.items()
@@ -109,6 +111,7 @@ def split_people(recording: Recording) -> list[Track]:
             attributes=recording.attributes.get(person, {}),
             events=tuple(event for event in recording.events if event.person == person),
             vectors={name: vector[index] for name, vector in recording.vectors.items()},
+            footage=tuple(each for each in recording.footage if each.person == person),
         )
         tracks.append(track)
     return tracks

@@ -5,9 +5,9 @@ made inside the training folds.
 """
 
 from kinesics.impressions.game import describe
-from kinesics.impressions.prediction import predict
+from kinesics.impressions.prediction import contributions, predict
 from kinesics.impressions.training import train
 
 LAYOUTS = (("source", "target"),)
 
-__all__ = ["LAYOUTS", "describe", "predict", "train"]
+__all__ = ["LAYOUTS", "contributions", "describe", "predict", "train"]

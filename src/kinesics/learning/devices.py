@@ -10,7 +10,7 @@ GET_TORCH = "Install it with: pip install 'kinesics[torch]'."
 
 
 def has_torch() -> bool:
-    return importlib.util.find_spec("torch") is not None
+    return all(importlib.util.find_spec(name) for name in ("torch", "transformers"))
 
 
 def require_torch(what: str) -> None:

@@ -48,9 +48,11 @@ def usable_features(features: pd.DataFrame) -> pd.DataFrame:
 def ridge(x: Floats, y: Floats, penalties: Sequence[float]) -> list[Predictor]:
     """Linear regression with an unpenalised intercept, for each penalty."""
     centre, mean = x.mean(axis=0), y.mean(axis=0)
-    left, sizes, right = np.linalg.svd(x - centre, full_matrices=False)
-    along = left.T @ (y - mean)
-    weights = (right.T @ ((sizes / (sizes**2 + penalty))[:, None] * along) for penalty in penalties)
+    x, y = x - centre, y - mean
+    is_tall = len(x) > x.shape[1]  # Either way, the smaller of two square matrices is solved.
+    sizes, axes = np.linalg.eigh((x.T @ x if is_tall else x @ x.T).astype(np.float64))
+    along, back = (axes.T @ (x.T @ y), axes) if is_tall else (axes.T @ y, x.T @ axes)
+    weights = (back @ (along / (np.maximum(sizes, 0) + penalty)[:, None]) for penalty in penalties)
     return [Predictor("linear", {"weights": own, "offset": mean - centre @ own}) for own in weights]
 
 

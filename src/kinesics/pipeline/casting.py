@@ -12,7 +12,7 @@ from kinesics.core.options import Options
 from kinesics.core.recording import Recording
 from kinesics.core.track import Track
 from kinesics.formats.study import StudyRow
-from kinesics.pipeline.inputs import Plan, distinct_stems, is_video
+from kinesics.pipeline.inputs import Plan, distinct_stems
 from kinesics.pipeline.sounds import Sounds, with_speaking
 from kinesics.pipeline.videos import tracks_for
 
@@ -28,21 +28,11 @@ class Opened(NamedTuple):
     sounds: Sounds
 
 
-class Footage(NamedTuple):
-    """A video of a recording, with the people who were taken from it."""
-
-    recording: str
-    file: Path
-    offset_s: float
-    drift: float
-    people: list[str]
-
-
 def cast(
     opened: Opened,
     videos: "Mapping[Path, TrackedVideo | str]",
     options: Options,
-) -> tuple[Recording, list[Footage]]:
+) -> Recording:
     plan, tables, sounds = opened
     by_row, notes = [], list(plan.notes)
     for index, row in enumerate(plan.rows):
@@ -56,7 +46,7 @@ def cast(
         by_row.append([_select(track, row) for track in _choose(tracks, row, plan)])
     crowds = {r.file for r, tracks in zip(plan.rows, by_row, strict=True) if len(tracks) > 1}
     stems = distinct_stems([row.file for row in plan.rows])
-    parts, footage, people = [], dict[Path, Footage](), []
+    parts, people = [], []
     for row, stem, tracks in zip(plan.rows, stems, by_row, strict=True):
         people.append((row, names := list[str]()))
         for number, track in enumerate(tracks, 1):
@@ -77,18 +67,13 @@ def cast(
             )
             attributes = {**track.attributes, **row.attributes}
             parts.append(replace(place, role=row.role or track.role, attributes=attributes))
-            if is_video(row.file):
-                footage.setdefault(
-                    row.file, Footage(plan.name, row.file, row.offset_s, row.drift, [])
-                )
-                footage[row.file].people.append(name)
     group, condition, note = (
         plan.shared("group"),
         plan.shared("condition"),
         " ".join(dict.fromkeys(notes)),
     )
     recording = assemble(plan.name, parts, group=group, condition=condition, note=note)
-    return with_speaking(recording, people, sounds), list(footage.values())
+    return with_speaking(recording, people, sounds)
 
 
 def _nameless(row: StudyRow, plan: Plan) -> str:

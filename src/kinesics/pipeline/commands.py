@@ -32,6 +32,7 @@ def analyze(
     people: int | None = None,
     neutral_s: str | tuple[float, float] | None = None,
     expression_model: ExpressionModel | None = None,
+    body: bool | None = None,
     overlay: bool | None = None,
     config: Config = None,
     jobs: int | None = None,
@@ -58,6 +59,8 @@ def analyze(
         When everyone's face in a video is at rest, in seconds. By default rest is estimated.
     expression_model : {"default", "dbn"}, optional
         Our own network, or the deep belief network of the emotion-influence paper.
+    body : bool, optional
+        Also track joints and outlines in videos, and find people whose faces are not seen.
     overlay : bool, optional
         Also write each video with names, mesh, gaze and expression drawn on. It shows faces.
     config : path, mapping or Options, optional
@@ -86,6 +89,7 @@ def analyze(
         people=people,
         neutral_s=neutral_s,
         expression_model=expression_model,
+        body=body,
         overlay=overlay,
         jobs=jobs,
         seed=seed,
@@ -100,6 +104,7 @@ def extract(
     people: int | None = None,
     neutral_s: str | tuple[float, float] | None = None,
     expression_model: ExpressionModel | None = None,
+    body: bool | None = None,
     overlay: bool | None = None,
     config: Config = None,
     jobs: int | None = None,
@@ -115,6 +120,7 @@ def extract(
         people=people,
         neutral_s=neutral_s,
         expression_model=expression_model,
+        body=body,
         overlay=overlay,
         jobs=jobs,
     )

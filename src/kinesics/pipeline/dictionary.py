@@ -6,17 +6,18 @@ import pandas as pd
 
 from kinesics.core.columns import COLUMNS, COUNT, NUMBER, TEXT
 
-TEXT_COLUMNS = frozenset(name for name, (kind, _) in COLUMNS.items() if kind == TEXT)
 _HEADER = ["table", "column", "type", "meaning"]
 
 
 def with_dictionary(tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
     """The tables, and one more with a row for each of their columns."""
     headers = {name: list(table) for name, table in tables.items()} | {"dictionary": _HEADER}
+    words = {(n, c) for n, own in tables.items() for c in own if own[c].dtype == "str"}
     rows = [
-        (table, column, *COLUMNS.get(f"{table}.{column}", COLUMNS[column]))
+        (table, column, TEXT if (table, column) in words else kind, meaning)
         for table, columns in headers.items()
         for column in columns
+        for kind, meaning in [COLUMNS.get(f"{table}.{column}", COLUMNS[column])]
     ]
     return {
         **tables,

@@ -11,6 +11,7 @@ from kinesics.core.errors import InputError
 from kinesics.core.options import Options
 from kinesics.core.recording import Recording
 from kinesics.formats.gft import group_and_person
+from kinesics.formats.openpose import is_openpose
 from kinesics.formats.resistance import games_among
 from kinesics.formats.run import RUN_FILE, read_run
 from kinesics.formats.study import STUDY_NAMES, StudyRow, is_study, read_study
@@ -80,7 +81,7 @@ def plan_study(inputs: Inputs, options: Options, *, each_alone: bool = False) ->
         if listed:
             study.plans.extend(_study_plans(listed, options))
             study.described_by.append(listed)
-        elif path.is_dir():
+        elif path.is_dir() and not is_openpose(path):
             study.plans.extend(_folder_plans(path))
         else:
             loose.append(path)

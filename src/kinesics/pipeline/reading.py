@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from kinesics.formats import plain
 from kinesics.formats.elan import read_elan
 from kinesics.formats.gft import is_gft, read_gft
 from kinesics.formats.openface import is_openface, read_openface
+from kinesics.formats.openpose import is_openpose, read_openpose
 from kinesics.formats.resistance import is_resistance, read_resistance
 from kinesics.formats.rttm import read_rttm
 from kinesics.formats.study import StudyRow
@@ -25,13 +26,10 @@ from kinesics.formats.table import Table
 from kinesics.formats.textgrid import read_textgrid
 from kinesics.formats.tiers import tracks_from
 from kinesics.formats.tracks import read_tracks, split_people
-from kinesics.pipeline.casting import Footage, Opened, cast
+from kinesics.pipeline.casting import Opened, cast
 from kinesics.pipeline.inputs import Plan, Study, is_audio, is_stored, is_video
 from kinesics.pipeline.sounds import audio_length_s, hear, with_clocks
 from kinesics.pipeline.videos import track_videos
-
-if TYPE_CHECKING:
-    pass
 
 
 class Reader(NamedTuple):
@@ -56,7 +54,6 @@ class Read:
 
     recordings: dict[str, Recording]
     failures: dict[str, str]
-    footage: list[Footage]
     plans: list[Plan]
 
 
@@ -81,32 +78,28 @@ def read_recordings(
     waiting = dict(enumerate([*study.ready, *opened]))
     opened.clear()
 
-    def make(index: int) -> tuple[Recording, list[Footage]]:
+    def make(index: int) -> Recording:
         found = waiting.pop(index)  # Let go of each file's samples once they are in a recording.
         if isinstance(found, str):
             raise InputError(found)
-        recording, footage = (
-            cast(found, videos, options) if isinstance(found, Opened) else (found, [])
-        )
-        return with_looks(recording), footage
+        return with_looks(cast(found, videos, options) if isinstance(found, Opened) else found)
 
     made = workers.map("Aligning", lambda index: attempt(make, index), list(waiting))
-    recordings, failures, footage = {}, {}, []
+    recordings, failures = {}, {}
     for name, found in zip(
         [each.name for each in study.ready] + [p.name for p in study.plans], made, strict=True
     ):
         if isinstance(found, str):
             failures[name] = found
         else:
-            recordings[found[0].name] = found[0]
-            footage += found[1]
-    return Read(recordings, failures, footage, plans)
+            recordings[name] = found
+    return Read(recordings, failures, plans)
 
 
 def _open(plan: Plan, options: Options) -> Recording | Opened:
     """Everything but tracking, which comes last as it takes longest."""
     for row in plan.rows:
-        if not row.file.is_file():
+        if not (row.file.is_file() or is_openpose(row.file)):
             raise InputError(
                 f"{row.file}: no such file. Check the path; those in a study are relative to it."
             )
@@ -116,7 +109,9 @@ def _open(plan: Plan, options: Options) -> Recording | Opened:
         return read_tracks(plan.rows[0].file)
     open_table, tracks = cache(Table), {}
     for index, row in enumerate(plan.rows):
-        if is_stored(row.file):
+        if row.file.is_dir():
+            tracks[index] = read_openpose(row.file, row.rate or options.rate)
+        elif is_stored(row.file):
             tracks[index] = split_people(read_tracks(row.file))
         elif reader := _ANNOTATION_FORMATS.get(row.file.suffix.lower()):
             people = [each.person for each in plan.rows if each.person]

@@ -14,7 +14,6 @@ from kinesics.core.version import __version__
 from kinesics.formats.run import FORMAT_VERSION, RUN_FILE, read_run, write_run
 from kinesics.formats.tidy import read_tidy, write_tidy
 from kinesics.formats.tracks import read_tracks, write_tracks
-from kinesics.pipeline.dictionary import TEXT_COLUMNS
 from kinesics.pipeline.folder import check_writable, files_in, publish, safe_stems, staging
 from kinesics.pipeline.inputs import AnyPath, Study
 
@@ -28,9 +27,15 @@ def load(folder: AnyPath) -> Results:
     run = read_run(path)
     tables = [Path(name) for name in run["files"] if name.startswith("tables/")]
     try:
+        words = read_tidy(path / "tables/dictionary.csv", ["table", "column"]).query(
+            "type == 'text'"
+        )
         return Results(
             {name: read_tracks(path / file) for name, file in run["tracks"].items()},
-            {table.stem: read_tidy(path / table, TEXT_COLUMNS) for table in tables},
+            {
+                t.stem: read_tidy(path / t, words["column"][words["table"] == t.stem])
+                for t in tables
+            },
             run,
             path,
         )
@@ -53,8 +58,7 @@ def describe_run(
     used = [row.file for plan in study.plans if plan.name not in failures for row in plan.rows]
     inputs = {}
     for path in dict.fromkeys([*study.described_by, *used]):
-        with path.open("rb") as file:
-            inputs[path.as_posix()] = hashlib.file_digest(file, "sha256").hexdigest()
+        inputs[path.as_posix()] = _sha256(path)
     return {
         "format_version": FORMAT_VERSION,
         "package_version": __version__,
@@ -65,6 +69,13 @@ def describe_run(
         "failures": dict(failures),
         "findings": [],
     }
+
+
+def _sha256(path: Path) -> str:
+    if path.is_dir():
+        return hashlib.sha256("".join(map(_sha256, sorted(path.iterdir()))).encode()).hexdigest()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def save(

@@ -1,9 +1,9 @@
-"""The commands that learn from labels: `train`, `predict` and `agreement`."""
+"""The commands that learn from labels: `train`, `predict`, `explain`, `preview` and `agreement`."""
 
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from kinesics import impressions, ratings
 from kinesics.core.errors import InputError, OutputError
@@ -15,6 +15,7 @@ from kinesics.core.work import Progress, Workers, no_progress
 from kinesics.formats.labels import read_labels
 from kinesics.formats.model import ABOUT_FILE, ARRAYS_FILE, read_model, write_model
 from kinesics.impressions.labels import ratings_of, social_relations
+from kinesics.learning.contributions import Explained
 from kinesics.learning.task import require_fit
 from kinesics.pipeline import store
 from kinesics.pipeline.inputs import AnyPath, Inputs, Study, plan_study
@@ -34,6 +35,11 @@ def train(
     model: str | None = None,
     scale: str | tuple[float, float] | None = None,
     negative_up_to: float | None = None,
+    cuts: str | Sequence[float] | None = None,
+    augment: str | Sequence[str] | None = None,
+    backgrounds: AnyPath | None = None,
+    donors: AnyPath | None = None,
+    people: int | None = None,
     channels: str | Sequence[str] | None = None,
     rate: float | None = None,
     config: Config = None,
@@ -45,33 +51,56 @@ def train(
 
     Parameters
     ----------
-    task : {"ratings", "impressions"}
+    task : {"ratings", "impressions", "engagement"}
         What the labels are.
     study : path, Recording, or a list of them
         As for `analyze`.
     labels : path
         A table with `recording`, the columns that say who is rated, an optional `rater`, and a
-        column for each outcome.
+        column for each outcome. For engagement, also an ELAN file or a folder of them.
     out : path, optional
         The folder for the report, the tables and the model, which `predict` then takes.
     outcome : list of str, optional
         The columns to learn. By default, all.
     model : str, optional
-        The kind of model to keep. By default it is chosen inside the training folds.
+        The kind of model to keep. By default it is chosen inside the training folds. For
+        engagement, several names separated by commas are compared, and the first is kept.
     scale : (float, float), optional
         The lowest and highest possible rating. For impressions it is 1 to 7 by default.
     negative_up_to : float, optional
         For impressions, the highest rating that is negative. By default, all below the middle.
+    cuts : list of float, optional
+        For engagement, where to divide the raters' mean into classes.
+    augment : list of {"none", "oversample", "general", "face-swap", "mixed", "cutout"}, optional
+        For engagement, how to balance and vary the training clips. Several are compared.
+    backgrounds, donors : path, optional
+        Folders of images for `general`, and of portraits for `face-swap`.
 
     The other arguments are those of `analyze`.
     """
-    if task not in _TASKS:
-        raise InputError(f"There is no task {task!r}. Choose from {', '.join(_TASKS)}.")
-    named = {"outcome": outcome, "model": model, "scale": scale, "channels": channels}
+    if task not in get_args(Task):
+        raise InputError(f"There is no task {task!r}. Choose from {', '.join(get_args(Task))}.")
+    named: dict[str, object] = {
+        "outcome": outcome,
+        "model": model,
+        "scale": scale,
+        "channels": channels,
+    }
+    named |= {"cuts": cuts, "augment": augment, "backgrounds": backgrounds, "donors": donors}
     options = resolve_options(
-        config, **named, negative_up_to=negative_up_to, rate=rate, jobs=jobs, seed=seed
+        config,
+        **named,
+        negative_up_to=negative_up_to,
+        people=people,
+        rate=rate,
+        jobs=jobs,
+        seed=seed,
     )
     planned, workers = plan_study(study, options), Workers(options.jobs, progress)
+    if task == "engagement":
+        from kinesics.pipeline import engagement  # It imports what video needs, which is slow.
+
+        return engagement.train(planned, Path(labels), out, options, workers)
     rated = read_labels(Path(labels), _TASKS[task].LAYOUTS, options.outcome)
     rated = rated.among_recordings(planned.names)
     planned = planned.only(set(rated.table["recording"]))
@@ -92,6 +121,7 @@ def predict(
     *,
     rate: float | None = None,
     people_in_columns: str | None = None,
+    people: int | None = None,
     config: Config = None,
     jobs: int | None = None,
     progress: Progress = no_progress,
@@ -101,14 +131,77 @@ def predict(
     Features are measured with the settings that the model was trained with. A recording that
     lacks its channels is left out and named in `failures`. The other arguments are `analyze`'s.
     """
-    stored = read_model(Path(model))
-    if stored.task not in _TASKS:
+    options = resolve_options(
+        config, rate=rate, people_in_columns=people_in_columns, people=people, jobs=jobs
+    )
+    return _apply("predict", Path(model), inputs, out, options, Workers(options.jobs, progress))
+
+
+def explain(
+    model: AnyPath,
+    inputs: Inputs,
+    out: AnyPath | None = None,
+    *,
+    overlay: bool | None = None,
+    rate: float | None = None,
+    people_in_columns: str | None = None,
+    people: int | None = None,
+    config: Config = None,
+    jobs: int | None = None,
+    progress: Progress = no_progress,
+) -> Results:
+    """Say what is behind a model's predictions: places in the picture, joints, or features.
+
+    Maps are drawn over silhouettes, or with `overlay` over the footage, which shows faces. The
+    other arguments are those of `predict`.
+    """
+    named = {"rate": rate, "people_in_columns": people_in_columns, "people": people, "jobs": jobs}
+    options = resolve_options(config, overlay=overlay, **named)
+    return _apply("explain", Path(model), inputs, out, options, Workers(options.jobs, progress))
+
+
+def preview(
+    inputs: Inputs,
+    out: AnyPath,
+    *,
+    backgrounds: AnyPath | None = None,
+    donors: AnyPath | None = None,
+    people: int | None = None,
+    config: Config = None,
+    jobs: int | None = None,
+    seed: int | None = None,
+    progress: Progress = no_progress,
+) -> Results:
+    """Write preview.jpg: a few clips under each augmentation, to check by eye. It shows faces."""
+    from kinesics.pipeline import engagement
+
+    named = {"backgrounds": backgrounds, "donors": donors, "people": people}
+    options = resolve_options(config, **named, jobs=jobs, seed=seed)
+    return engagement.preview(
+        plan_study(inputs, options), out, options, Workers(options.jobs, progress)
+    )
+
+
+def _apply(
+    command: str,
+    model: Path,
+    inputs: Inputs,
+    out: AnyPath | None,
+    options: Options,
+    workers: Workers,
+) -> Results:
+    stored = read_model(model)
+    if stored.task not in get_args(Task):
         raise InputError(f"{model}: is a model of {stored.task}. Upgrade kinesics to use it.")
-    if out is not None and Path(out).resolve() == Path(model).resolve():
+    if out is not None and Path(out).resolve() == model.resolve():
         raise OutputError(f"{out}: holds the model. Choose another folder for the predictions.")
-    options = resolve_options(config, rate=rate, people_in_columns=people_in_columns, jobs=jobs)
-    planned, workers = plan_study(inputs, options), Workers(options.jobs, progress)
-    planned.described_by.extend(Path(model) / name for name in (ABOUT_FILE, ARRAYS_FILE))
+    planned = plan_study(inputs, options)
+    planned.described_by.extend(model / name for name in (ABOUT_FILE, ARRAYS_FILE))
+    if stored.task == "engagement":
+        from kinesics.pipeline import engagement
+
+        run = engagement.predict if command == "predict" else engagement.explain
+        return run(stored, planned, out, options, workers)
     trackers, task = stored.about["trackers"], _TASKS[stored.task]
     options = Options.checked(
         options.model_dump() | stored.about["settings"] | {"channels": list(trackers)}
@@ -120,8 +213,11 @@ def predict(
 
     found, given = describe_each(planned, out, options, workers, describe)
     with workers:
-        predicted = task.predict(stored, found, options, workers)
-    return finish("predict", given, {stored.task: predicted}, options, out)
+        sections = {stored.task: task.predict(stored, found, options, workers)}
+        if command == "explain":
+            behind = {"contributions": task.contributions(stored, found, workers)}
+            sections = {"explanations": Explained(behind)} | sections
+    return finish(command, given, sections, options, out)
 
 
 def agreement(

@@ -61,29 +61,35 @@ def tracks_for(row: StudyRow, video: TrackedVideo, options: Options) -> list[Tra
     if row.neutral_start_s is not None and row.neutral_end_s is not None:
         neutral = row.neutral_start_s, row.neutral_end_s
     neutral = neutral and (neutral[0] - row.offset_s, neutral[1] - row.offset_s)
-    if not (video.faces or row.region):
+    if not video.people and options.body and options.keep_empty_videos:
+        from kinesics.tracking.bodies.people import Body
+
+        return [replace(video.track(Body(None)), notes=("Nobody was found in this video.",))]
+    if not (video.people or row.region):
+        if options.body:
+            raise InputError(f"{row.file}: no face or body was found. {' '.join(video.notes)}")
         raise InputError(
             f"{row.file}: no face of a person was found. {' '.join([*video.notes, ''])}Faces must "
-            "be about 40 pixels wide. To measure body motion without one, give a region in a "
-            "study.csv."
+            "be about 40 pixels wide. Without one, use --body, or give a region in a study.csv."
         )
-    faces = video.faces
+    faces = video.people
     if row.face and _needs_faces(row, options):
         faces = [row.chosen_face(faces)]
     elif row.region:
         x, y, width, height = row.region
         faces = [f for f in faces if x <= f.place[0] < x + width and y <= f.place[1] < y + height]
     if row.region is None:
-        return [video.face_track(face, neutral) for face in faces]
+        return [video.track(face, neutral) for face in faces]
     motion = video.region_track(row.region)
     if len(faces) != 1:
         note = f"{len(faces)} faces lie in the region; fill in 'face' to use one."
         return [replace(motion, notes=(note,) if faces else ())]
-    track = video.face_track(faces[0], neutral)
-    return [replace(track, values={**track.values, **motion.values})]
+    track = video.track(faces[0], neutral)
+    values, sources = {**track.values, **motion.values}, {**track.sources, **motion.sources}
+    return [replace(track, values=values, sources=sources)]
 
 
 def _needs_faces(row: StudyRow, options: Options) -> bool:
     """False where the motion in a region is all that is asked for."""
     asked = [row.channel] if row.channel else options.channels
-    return not (row.region and set(map(channels.canonical, asked)) == {"motion"})
+    return options.body or not (row.region and set(map(channels.canonical, asked)) == {"motion"})

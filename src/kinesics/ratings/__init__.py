@@ -5,6 +5,6 @@ always guessing the mean.
 """
 
 from kinesics.ratings.features import describe
-from kinesics.ratings.training import LAYOUTS, predict, rater_agreement, train
+from kinesics.ratings.training import LAYOUTS, contributions, predict, rater_agreement, train
 
-__all__ = ["LAYOUTS", "describe", "predict", "rater_agreement", "train"]
+__all__ = ["LAYOUTS", "contributions", "describe", "predict", "rater_agreement", "train"]

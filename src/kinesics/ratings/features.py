@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from kinesics.core.arrays import mean_of
 from kinesics.core.options import Options
 from kinesics.core.pairs import Party, channels_in, choose_channels, groups_of
 from kinesics.core.recording import Recording
@@ -14,7 +15,6 @@ from kinesics.core.tables import tidy
 from kinesics.learning.task import Described, described
 from kinesics.synchrony.levels import prepared, surrogate_values
 from kinesics.synchrony.measures import MEASURES
-from kinesics.synchrony.measures.measure import mean_of
 
 _CHANCE_DRAWS = 10
 _Value = tuple[str, tuple[str, ...], bool, float, float, float]

@@ -1,6 +1,6 @@
 """Training on a study's ratings, and predicting those of other recordings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +16,7 @@ from kinesics.core.tables import tidy
 from kinesics.core.work import Workers
 from kinesics.learning import scores
 from kinesics.learning.agreement import Agreement, agree
+from kinesics.learning.contributions import strongest, without_each
 from kinesics.learning.predictors import Predictor, usable_features
 from kinesics.learning.scale import scale_of
 from kinesics.learning.task import Learned, common_trackers
@@ -115,9 +116,7 @@ def predict(
     count = matrix.shape[1]
     notes = [f"{n} of {count} features could not be measured." if n else "" for n in missing]
     for number, own in enumerate(about["outcomes"]):
-        arrays = model.under(str(number))
-        fitted = Fitted(own["family"], arrays["scaling"], Predictor(own["kind"], arrays))
-        guess = np.where(missing < count, fitted(matrix.to_numpy())[:, 0], np.nan)
+        guess = np.where(missing < count, _stored(model, number)(matrix.to_numpy()), np.nan)
         guess = np.clip(guess, *own["scale"])
         low, high = np.clip(guess + np.array(own["errors"])[:, None], *own["scale"])
         doubt = (
@@ -130,6 +129,24 @@ def predict(
         )
     predictions = tidy(rows, [*keys, "outcome", "prediction", "low", "high", "note"])
     return Learned(model, {"predictions": predictions, "features": features})
+
+
+def contributions(model: Model, recordings: Sequence[Measured], workers: Workers) -> pd.DataFrame:
+    """The features behind each prediction."""
+    keys, names, rows = model.about["keys"], model.about["features"], list[dict[str, Any]]()
+    matrix = as_matrix(feature_table(recordings, keys), keys).reindex(columns=names)
+    for number, own in enumerate(model.about["outcomes"]):
+        items = matrix.index.to_frame(index=False).assign(outcome=own["outcome"])
+        rows += strongest(
+            items.to_dict("records"), names, without_each(_stored(model, number), matrix.to_numpy())
+        )
+    return tidy(rows, [*keys, "outcome", "feature", "contribution"])
+
+
+def _stored(model: Model, number: int) -> Callable[[Floats], Floats]:
+    own, arrays = model.about["outcomes"][number], model.under(str(number))
+    fitted = Fitted(own["family"], arrays["scaling"], Predictor(own["kind"], arrays))
+    return lambda x: fitted(x)[:, 0]
 
 
 def has_skill(table: pd.DataFrame, outcome: str) -> bool:

@@ -15,6 +15,7 @@ Figure = dict[str, Any]
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, RED, GREEN, ORANGE = "#0072b2", "#d55e00", "#009e73", "#e69f00"
 SKY, PINK, GREY = "#56b4e9", "#cc79a7", "#8c8c8c"
+COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, RED, "#7a5c3e", GREY)
 
 
 def axes(x_title: str, y_title: str, height: int) -> Figure:

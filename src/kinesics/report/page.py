@@ -14,6 +14,8 @@ from kinesics.report import (
     agreement,
     attention,
     conditions,
+    engagement,
+    explanations,
     impressions,
     influence,
     leadership,
@@ -27,7 +29,12 @@ from kinesics.report.section import Finding, Kind
 from kinesics.report.summary import data_summary
 from kinesics.stats.fdr import ALPHA
 
-_HEADINGS = {"train": "Training report", "predict": "Predictions", "agreement": "Rater agreement"}
+_HEADINGS = {
+    "train": "Training report",
+    "predict": "Predictions",
+    "agreement": "Rater agreement",
+    "explain": "Explanations",
+}
 _SECTIONS = {
     "truth": truth.SECTION,
     "synchrony": synchrony.SECTION,
@@ -37,6 +44,8 @@ _SECTIONS = {
     "attention": attention.SECTION,
     "ratings": ratings.SECTION,
     "impressions": impressions.SECTION,
+    "engagement": engagement.SECTION,
+    "explanations": explanations.SECTION,
     "agreement": agreement.SECTION,
     "relations": relations.SECTION,
 }

@@ -15,7 +15,7 @@ def decimal(value: float, places: int = 2) -> str:
     if math.isnan(value):
         return "\N{EN DASH}"
     text = f"{abs(value):.{places}f}"
-    return ("-" if value < 0 < float(text) else "") + text.removeprefix("0")
+    return ("-" if value < 0 < float(text) else "") + (text.removeprefix("0") or "0")
 
 
 def percent(share: float) -> str:

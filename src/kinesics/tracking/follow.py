@@ -49,13 +49,13 @@ class FaceFollower:
             trail.record(time, frame, self._meter, share)
         self._frames += 1
 
-    def _followed(self) -> list[Trail]:
+    def followed(self) -> list[Trail]:
         return [trail for trail in self._open if not trail.lost]
 
     def _follow(self, time: float, frame: Frame, motion: Motion) -> None:
-        for trail in self._followed():
+        for trail in self.followed():
             trail.advance(time, frame, motion, self._meter.faces)
-        for one, other in itertools.combinations(self._followed(), 2):
+        for one, other in itertools.combinations(self.followed(), 2):
             if same_face(one.square, other.square):
                 one.lost = other.lost = True
 
@@ -65,7 +65,7 @@ class FaceFollower:
             if trail.lost and time - trail.sought_at >= _SEEK_LOST_EVERY_S:
                 trail.sought_at = time
                 areas.append(surroundings(trail.square))
-        return areas + self._search.due(time, motion, [trail.square for trail in self._followed()])
+        return areas + self._search.due(time, motion, [trail.square for trail in self.followed()])
 
     def _take(self, time: float, frame: Frame, detected: Square) -> None:
         """Start a trail on a detected face. The search for a face that was lost there ends."""
@@ -84,4 +84,4 @@ class FaceFollower:
         self._open.append(self.trails[-1])
 
     def _has_trail(self, square: Square) -> bool:
-        return any(overlap(square, trail.square) for trail in self._followed())
+        return any(overlap(square, trail.square) for trail in self.followed())

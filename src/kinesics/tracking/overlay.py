@@ -2,19 +2,17 @@
 
 import math
 import unicodedata
-from collections.abc import Callable, Sequence
-from fractions import Fraction
 from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 
-from kinesics.core.arrays import Pixels
-from kinesics.core.channels import EXPRESSIONS
-from kinesics.core.recording import Recording
+from kinesics.core.arrays import Floats, Pixels
+from kinesics.core.channels import BONES, EXPRESSIONS, JOINTS
+from kinesics.core.recording import Footage, Recording
 from kinesics.core.work import Progress
 from kinesics.video.decode import Stretch, Video
+from kinesics.video.encode import video_writer
 from kinesics.video.faces import MARGIN, OUTER_EYE_CORNERS, FaceNetworks
 from kinesics.video.frame import Frame, Square
 from kinesics.video.models import model_folder
@@ -22,54 +20,52 @@ from kinesics.video.models import model_folder
 _LONGEST_SIDE = 1280
 _COLOURS = [(86, 180, 233), (230, 159, 0), (0, 200, 145), (240, 228, 66), (224, 141, 187)]
 _HEIGHT_OVER_WIDTH = 1.2
-_MILLISECOND = Fraction(1, 1000)
 
 
-def write_overlay(
-    source: Path,
-    target: Path,
-    recording: Recording,
-    people: Sequence[str],
-    clock: Callable[[float], float],
-    progress: Progress,
-) -> None:
-    """Draw `people` of `recording` on the part of `source` that it covers.
+def write_overlay(recording: Recording, footage: Footage, target: Path, progress: Progress) -> None:
+    """Draw the people of one camera on the part of its video that the recording covers.
 
     Names, gaze and expressions are read from the recording, so they are what is analysed. Meshes
     are not stored, and are fitted again at the stored places.
     """
-    networks = FaceNetworks(model_folder())
-    with Video(source) as video, av.open(str(target), "w") as file:
+    networks, source = FaceNetworks(model_folder()), Path(footage.file)
+    with Video(source) as video, video_writer(target, recording.rate) as write:
         width, height, _ = video.geometry
         scale = min(_LONGEST_SIDE / max(width, height), 1)
-        stream = file.add_stream("h264", round(recording.rate) or 1, {"preset": "veryfast"})
         width, height = (max(int(side * scale) // 2 * 2, 2) for side in (width, height))
-        codec = stream.codec_context
-        codec.width, codec.height, codec.pix_fmt, codec.time_base = (
-            width,
-            height,
-            "yuv420p",
-            _MILLISECOND,
-        )
-        before = -1
         for time, frame in video.frames(Stretch()):
-            since = clock(time) - recording.start_s
-            index, stamp = round(since * recording.rate), round(since / _MILLISECOND)
+            since = footage.clock(time) - recording.start_s
+            index = round(since * recording.rate)
             if index >= recording.values.shape[2]:
                 break
-            if frame is None or stamp <= before:
+            if frame is None or since < 0:
                 continue
             picture = frame.picture(width, height)
-            for number, person in enumerate(people):
-                now = recording.values[recording.people.index(person), :, index].tolist()
+            for number, person in enumerate(recording.cameras[footage]):
+                who = recording.people.index(person)
+                now = recording.values[who, :, index].tolist()
                 measured = dict(zip(recording.channels, now, strict=True))
+                if "body_outline" in recording.vectors:
+                    outline = recording.vectors["body_outline"][who, index].reshape(-1, 2)
+                    _draw_body(picture, scale, outline, person, measured, number)
                 _draw(picture, scale, frame, networks, person, measured, number)
-            out = av.VideoFrame.from_ndarray(picture, "rgb24")
-            out.pts, out.time_base, before = stamp, _MILLISECOND, stamp
-            file.mux(stream.encode(out))
+            write(picture, since)
             progress(f"Overlay of {source.name}", min(since / recording.duration_s, 0.99))
-        file.mux(stream.encode())
     progress(f"Overlay of {source.name}", 1.0)
+
+
+def _draw_body(
+    picture: Pixels, scale: float, outline: Floats, name: str, now: dict[str, float], number: int
+) -> None:
+    if np.isnan(outline).any():
+        return
+    colour, outline = _COLOURS[number % len(_COLOURS)], outline * scale
+    cv2.polylines(picture, [outline.astype(np.int32)], True, colour, 1, cv2.LINE_AA)
+    joints = scale * np.array([[now[f"{joint}_{axis}"] for axis in "xy"] for joint in JOINTS])
+    bones = [bone.astype(np.int32) for bone in joints[BONES] if not np.isnan(bone).any()]
+    cv2.polylines(picture, bones, False, colour, 2, cv2.LINE_AA)
+    if math.isnan(now.get("face_x", math.nan)):
+        _label(picture, name, now["body_x"] * scale, float(outline[:, 1].min()) - 8, colour)
 
 
 def _draw(

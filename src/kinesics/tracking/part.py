@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kinesics.core.arrays import Floats
+from kinesics.tracking.bodies.follow import BodyFollower, BodyPiece, slot_of
 from kinesics.tracking.follow import FaceFollower
 from kinesics.tracking.identity import PLACE, Face, distance
 from kinesics.tracking.measure import FaceMeter
@@ -31,6 +32,7 @@ class Part(NamedTuple):
     pieces: list[Piece]
     damaged: int
     repeated: int
+    bodies: list[BodyPiece]
 
 
 def track_part(
@@ -39,6 +41,7 @@ def track_part(
     regions: Sequence[Box],
     meter: FaceMeter | None,
     report: Callable[[float], None],
+    bodies: BodyFollower | None = None,
 ) -> Part:
     """Holds two frames at a time. `report` is told the seconds done, every few frames."""
     times, shares = array("d"), array("f")
@@ -53,13 +56,17 @@ def track_part(
         shares.extend(motion.share(box) if motion else math.nan for box in regions)
         if follower:
             follower.step(time, frame, motion)
+        is_sampled = slot_of(time) > slot_of(times[-1]) if times else stretch.first is None
+        if bodies and follower and frame and is_sampled:
+            bodies.step(time, frame, [trail.square for trail in follower.followed()])
         times.append(time)
         before = frame
         if len(times) % 8 == 0:
             report(time - times[0])
     pieces = [trail.piece() for trail in follower.trails] if follower else []
     in_regions = np.array(shares).reshape(len(times), len(regions))
-    return Part(np.array(times), in_regions, pieces, video.damaged, video.repeated)
+    found = bodies.pieces() if bodies else []
+    return Part(np.array(times), in_regions, pieces, video.damaged, video.repeated, found)
 
 
 def stitch(parts: Sequence[Part]) -> tuple[Floats, Floats, list[Face]]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from kinesics.core.arrays import Pixels
 from kinesics.core.version import __version__
+from kinesics.tracking.bodies.follow import BodyPiece
 from kinesics.tracking.part import Part
 from kinesics.tracking.trail import Piece
 
@@ -31,7 +32,11 @@ class SavedParts:
 
     def save(self, number: int, part: Part) -> None:
         arrays: dict[str, Any] = {"times": part.times, "regions": part.regions}
-        arrays["counts"] = np.array([part.damaged, part.repeated, len(part.pieces)])
+        arrays["counts"] = np.array(
+            [part.damaged, part.repeated, len(part.pieces), len(part.bodies)]
+        )
+        for index, body in enumerate(part.bodies):
+            arrays[f"slots{index}"], arrays[f"body{index}"] = body
         for index, piece in enumerate(part.pieces):
             arrays[f"rows{index}"], arrays[f"afterwards{index}"] = piece.rows, piece.afterwards
             arrays[f"facts{index}"] = np.array([piece.first, piece.changed])
@@ -43,14 +48,15 @@ class SavedParts:
         """None if it was never saved, or only in part."""
         try:
             with (self._folder / f"{number}.npz").open("rb") as file, np.load(file) as arrays:
-                damaged, repeated, count = arrays["counts"].tolist()
+                damaged, repeated, count, trails = arrays["counts"].tolist()
+                bodies = [BodyPiece(arrays[f"slots{n}"], arrays[f"body{n}"]) for n in range(trails)]
                 pieces = []
                 for index in range(count):
                     first, changed = arrays[f"facts{index}"].tolist()
                     looks = self._scramble(arrays[f"looks{index}"], number, index).view(np.float32)
                     rows, afterwards = arrays[f"rows{index}"], arrays[f"afterwards{index}"]
                     pieces.append(Piece(first, rows, afterwards, looks, bool(changed)))
-                return Part(arrays["times"], arrays["regions"], pieces, damaged, repeated)
+                return Part(arrays["times"], arrays["regions"], pieces, damaged, repeated, bodies)
         except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile):
             return None
 

@@ -1,7 +1,6 @@
 """Tracking a whole video: cutting it into parts, running each, and making people of the pieces."""
 
 import math
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,10 +12,12 @@ from kinesics.core.arrays import Floats
 from kinesics.core.clock import timing_of
 from kinesics.core.errors import InputError
 from kinesics.core.options import ExpressionModel, Options
-from kinesics.core.recording import Source
+from kinesics.core.recording import Footage, Source
 from kinesics.core.track import Region, Timing, Track
 from kinesics.core.version import __version__
-from kinesics.core.work import Progress, no_progress
+from kinesics.core.work import Progress, for_this_thread, no_progress
+from kinesics.tracking.bodies.follow import RATE, BodyFollower
+from kinesics.tracking.bodies.people import Body, body_channels, find_bodies
 from kinesics.tracking.identity import Face
 from kinesics.tracking.measure import FaceMeter
 from kinesics.tracking.motion import Box
@@ -27,26 +28,51 @@ from kinesics.tracking.signals import NOT_VALIDATED, face_channels
 from kinesics.tracking.tiles import has_tiles
 from kinesics.video.decode import Video
 from kinesics.video.models import model_folder
+from kinesics.video.pose import PoseNetworks
 
 PART_S = 10.0
 _CUT_OFF_S = 0.5
-_per_thread = threading.local()
 
 
 @dataclass(frozen=True)
 class TrackedVideo:
-    """`faces` run from left to right. `notes` are about the video as a whole."""
+    """`people` run from left to right. `notes` are about the video as a whole.
+
+    `frame_times` are as the file has them, and those of `timing` are put on its beat.
+    """
 
     path: Path
     timing: Timing
-    faces: list[Face]
+    frame_times: Floats
+    people: list[Body]
     regions: dict[Region, Floats]
     notes: tuple[str, ...]
     expression_model: ExpressionModel
     is_tiled: bool = False
+    has_bodies: bool = False
 
-    def face_track(self, face: Face, neutral_s: tuple[float, float] | None = None) -> Track:
+    def track(self, person: Body, neutral_s: tuple[float, float] | None = None) -> Track:
         """One person's channels. `neutral_s` is when their face is at rest, in the video's time."""
+        values, vectors = self._face(person.face, neutral_s) if person.face else ({}, {})
+        tile = self.people.index(person) if self.is_tiled else 0
+        sources = {name: replace(self._source(name), file=tile) for name in values}
+        if self.has_bodies:
+            joints, vectors["body_outline"] = body_channels(person, self.frame_times)
+            source = Source("kinesics", __version__, "pixels", RATE, validated=False, file=tile)
+            values, sources = values | joints, sources | dict.fromkeys(joints, source)
+        return Track(self.timing, values, sources, vectors=vectors, footage=self._footage)
+
+    def region_track(self, region: Region) -> Track:
+        values, sources = {"motion": self.regions[region]}, {"motion": self._source("motion")}
+        return Track(self.timing, values, sources, footage=self._footage)
+
+    @property
+    def _footage(self) -> tuple[Footage]:
+        return (Footage("", self.path.absolute().as_posix()),)
+
+    def _face(
+        self, face: Face, neutral_s: tuple[float, float] | None
+    ) -> tuple[dict[str, Floats], dict[str, Floats]]:
         times, neutral = self.timing.times, None
         if neutral_s:
             neutral = (times >= neutral_s[0]) & (times <= neutral_s[1])
@@ -57,14 +83,7 @@ class TrackedVideo:
                 )
         paper = self.expression_model == "dbn"
         values, embedding = face_channels(face, times, neutral, smooth_labels=paper)
-        tile = [each is face for each in self.faces].index(True) if self.is_tiled else 0
-        sources = {name: replace(self._source(name), file=tile) for name in values}
-        return Track(self.timing, values, sources, vectors={"expression_embedding": embedding})
-
-    def region_track(self, region: Region) -> Track:
-        return Track(
-            self.timing, {"motion": self.regions[region]}, {"motion": self._source("motion")}
-        )
+        return values, {"expression_embedding": embedding}
 
     def _source(self, channel: str) -> Source:
         paper = self.expression_model == "dbn" and channel in channels.EXPRESSIONS
@@ -104,7 +123,13 @@ class VideoJob:
         self._done_s = [0.0] * self.parts
         self._saved = None
         if resume and self.parts > 1:
-            settings = faces, regions, options.expression_model, self._stretches
+            settings = (
+                faces,
+                regions,
+                options.expression_model,
+                self._stretches,
+                options.body and (options.people or True),
+            )
             self._saved = SavedParts(resume, path, settings)
 
     def run(self, number: int) -> Part:
@@ -118,7 +143,8 @@ class VideoJob:
         if part is None:
             boxes = [Box(x, y, x + width, y + height) for x, y, width, height in self._regions]
             with Video(self.path) as video:
-                part = track_part(video, self._stretches[number], boxes, self._meter(), report)
+                stretch, bodies = self._stretches[number], self._bodies()
+                part = track_part(video, stretch, boxes, self._meter(), report, bodies)
             if self._saved:
                 self._saved.save(number, part)
         report(float(np.ptp(part.times)) if part.times.size else 0.0)
@@ -131,7 +157,10 @@ class VideoJob:
             raise InputError(f"{self.path}: all its frames have the same time. Export it again.")
         timing, wanted = timing_of(times), self._options.people
         limits.check_rate(self.path, timing.rate)
-        people, notes = find_people(chains, timing.rate, wanted)
+        faces, notes = find_people(chains, timing.rate, wanted)
+        people = [Body(face) for face in faces]
+        if self._options.body:
+            people = find_bodies([b for p in parts for b in p.bodies], faces, times, wanted)
         if self._models and wanted and len(people) < wanted:
             notes.append(f"Found {len(people)} of the {wanted} people asked for.")
         if any(part.damaged for part in parts):
@@ -145,27 +174,31 @@ class VideoJob:
         return TrackedVideo(
             self.path,
             Timing(timing.times, timing.rate, max(timing.max_step_s, LONGEST_FRAME_S)),
+            times,
             people,
             dict(zip(self._regions, shares.T, strict=True)),
             tuple(f"{self.path.name}: {note}" for note in notes),
             self._options.expression_model,
             len(people) > 1 and self._is_tiled(people),
+            self._options.body,
         )
 
-    def _is_tiled(self, people: Sequence[Face]) -> bool:
+    def _is_tiled(self, people: Sequence[Body]) -> bool:
         """Judged by one frame from the middle, since a video may open with a title."""
         with Video(self.path) as video:
             frames = video.frames(self._stretches[self.parts // 2])
             frame = next((frame for _, frame in frames if frame), None)
             width, height, _ = video.geometry
-            places = [(face.place[0] / width, face.place[1] / height) for face in people]
+            places = [(each.place[0] / width, each.place[1] / height) for each in people]
             return frame is not None and has_tiles(frame.small, places)
 
     def _meter(self) -> FaceMeter | None:
-        """Each thread keeps its networks from one part to the next."""
         if self._models is None:
             return None
-        key = self._models, self._options.expression_model
-        if getattr(_per_thread, "key", None) != key:
-            _per_thread.meter, _per_thread.key = FaceMeter(*key), key
-        return _per_thread.meter
+        return for_this_thread(FaceMeter, self._models, self._options.expression_model)
+
+    def _bodies(self) -> BodyFollower | None:
+        if self._models is None or not self._options.body:
+            return None
+        networks = for_this_thread(PoseNetworks, self._models)
+        return BodyFollower(networks, self._options.people or 2)

@@ -85,10 +85,14 @@ class Video:
                     run_up[key] = earlier
         stretches, since = [Stretch()], 0.0
         for key, start in run_up.items():
-            if since + seconds <= (time := key * self._tick - self.origin_s) < self.length_s - 1:
+            if since + seconds <= (time := self.time_of(key)) < self.length_s - 1:
                 stretches[-1:] = stretches[-1]._replace(last=key), Stretch(key, None, start)
                 since = time
         return stretches
+
+    def time_of(self, stamp: int | None) -> float:
+        """The seconds from the first frame to the start of a `Stretch`."""
+        return 0.0 if stamp is None else stamp * self._tick - self.origin_s
 
     def frames(self, stretch: Stretch) -> Iterator[tuple[float, Frame | None]]:
         """Each frame with its time in seconds from the first. None stands for a damaged one."""

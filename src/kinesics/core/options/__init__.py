@@ -12,7 +12,13 @@ from kinesics.core import limits
 from kinesics.core.errors import InputError
 from kinesics.core.options.base import Ascending, CommaSeparated, Rate, Seconds, Settings
 from kinesics.core.options.leadership import LeadershipOptions
-from kinesics.core.options.learning import ImpressionsOptions, RatingsOptions, Scale
+from kinesics.core.options.learning import (
+    Augmentation,
+    EngagementOptions,
+    ImpressionsOptions,
+    RatingsOptions,
+    Scale,
+)
 from kinesics.core.options.synchrony import SynchronyOptions
 
 ExpressionModel = Literal["default", "dbn"]
@@ -30,6 +36,8 @@ class Options(Settings):
     neutral_s: Annotated[tuple[Seconds, Seconds], Ascending] | None = None
     expression_model: ExpressionModel = "default"
     overlay: bool = False
+    body: bool = False
+    keep_empty_videos: bool = False
     min_confidence: Annotated[float, Field(ge=0, le=1)] = 0.75
     mix_trackers: bool = False
     jobs: Annotated[int, Field(ge=1)] | None = None
@@ -42,6 +50,13 @@ class Options(Settings):
     ratings: RatingsOptions = RatingsOptions()
     negative_up_to: float | None = None
     impressions: ImpressionsOptions = ImpressionsOptions()
+    cuts: Annotated[tuple[float, ...], CommaSeparated] = ()
+    augment: Annotated[tuple[Augmentation, ...], CommaSeparated, Field(min_length=1)] = (
+        "oversample",
+    )
+    backgrounds: Path | None = None
+    donors: Path | None = None
+    engagement: EngagementOptions = EngagementOptions()
 
 
 Config = str | PathLike[str] | Mapping[str, Any] | Options | None

@@ -7,7 +7,8 @@ from pydantic import Field, model_validator
 from kinesics.core.options.base import Ascending, CommaSeparated, Duration, Settings
 from kinesics.core.options.synchrony import MeasureName
 
-Task = Literal["ratings", "impressions"]
+Task = Literal["ratings", "impressions", "engagement"]
+Augmentation = Literal["none", "oversample", "general", "face-swap", "mixed", "cutout"]
 Scale = Annotated[tuple[float, float], Ascending]
 
 
@@ -40,3 +41,20 @@ class ImpressionsOptions(Settings):
         if self.max_lag_s > 30 * self.lag_step_s:
             raise ValueError("max_lag_s can be at most 30 times lag_step_s")
         return self
+
+
+class EngagementOptions(Settings):
+    """docs/engagement.md and docs/explanations.md explain each."""
+
+    clip_s: Annotated[float, Field(ge=0.5, le=60)] | None = None
+    folds: Annotated[int, Field(ge=3, le=20)] = 5
+    size: Literal["auto", "small", "full"] = "auto"
+    schedule: Literal["auto", "paper"] = "auto"
+    epochs: Annotated[int, Field(ge=1)] | None = None
+    batch: Annotated[int, Field(ge=2)] | None = None
+    patience: Annotated[int, Field(ge=1)] | None = None
+    freeze: Annotated[int, Field(ge=0)] = 0
+    weights: str = ""
+    backbone: str = "facebook/dinov2-small"
+    explained: Annotated[int, Field(ge=1)] = 6
+    alpha: Annotated[float, Field(ge=0, le=1)] = 0.5

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from kinesics.core.arrays import Flags, Floats
+from kinesics.core.arrays import Flags, Floats, mean_of
 from kinesics.core.options.synchrony import SynchronyOptions
 from kinesics.stats.surrogates import bridged
-from kinesics.synchrony.measures.measure import MIN_PRESENT, Estimate, Measure, Output, mean_of
+from kinesics.synchrony.measures.measure import MIN_PRESENT, Estimate, Measure, Output
 
 _OMEGA = 6.0  # Of the Morlet wavelet.
 PERIOD_A_SCALE = 4 * np.pi / (_OMEGA + np.sqrt(2 + _OMEGA**2))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kinesics.core.arrays import Floats, Integers
+from kinesics.core.arrays import Floats, Integers, mean_of
 from kinesics.core.options.synchrony import SynchronyOptions
 from kinesics.kernels.warping import warped_distances
 from kinesics.synchrony.measures.measure import (
@@ -11,7 +11,6 @@ from kinesics.synchrony.measures.measure import (
     Estimate,
     Measure,
     Output,
-    mean_of,
     window_starts,
 )
 

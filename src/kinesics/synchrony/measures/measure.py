@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinesics.core.arrays import Floats, Integers
+from kinesics.core.arrays import Floats, Integers, mean_of
 from kinesics.core.options.synchrony import SynchronyOptions
 from kinesics.kernels.smoothing import moving_average
 
@@ -93,13 +93,6 @@ def window_starts(frames: int, needed: int, step: float) -> Integers:
 
 def fisher_z(r: Floats) -> Floats:
     return np.arctanh(np.clip(r, -_LARGEST_R, _LARGEST_R))
-
-
-def mean_of(values: Floats, axis: int | None = None) -> Floats:
-    """The mean of what is not NaN, and quietly NaN if nothing is."""
-    there = values == values
-    counts = there.sum(axis)
-    return np.where(there, values, 0).sum(axis) / np.where(counts, counts, np.nan)
 
 
 def standardised(signal: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kinesics.core.arrays import Floats
+from kinesics.core.arrays import Floats, mean_of
 from kinesics.core.options.synchrony import SynchronyOptions
 from kinesics.synchrony.measures.measure import (
     MIN_PRESENT,
@@ -10,7 +10,6 @@ from kinesics.synchrony.measures.measure import (
     Estimate,
     Measure,
     Output,
-    mean_of,
 )
 
 _FEWEST_EVENTS = 3

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kinesics.core.arrays import Floats
-from kinesics.synchrony.measures.measure import Details, Estimate, Output, fisher_z, mean_of
+from kinesics.core.arrays import Floats, mean_of
+from kinesics.synchrony.measures.measure import Details, Estimate, Output, fisher_z
 from kinesics.synchrony.measures.wcc import WindowedCrossCorrelation
 
 

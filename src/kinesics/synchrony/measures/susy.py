@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import fft
 
-from kinesics.core.arrays import Floats
+from kinesics.core.arrays import Floats, mean_of
 from kinesics.core.options.synchrony import SynchronyOptions
 from kinesics.synchrony.measures.measure import (
     MIN_PRESENT,
@@ -14,7 +14,6 @@ from kinesics.synchrony.measures.measure import (
     Measure,
     Output,
     fisher_z,
-    mean_of,
 )
 
 _MOST_PARTNERS = 60  # For each segment.

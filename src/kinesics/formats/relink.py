@@ -1,0 +1,71 @@
+"""From the rows of a tracker that sees several people, in no fixed order, to people."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from kinesics.core import limits
+from kinesics.core.arrays import Floats, Integers
+
+_STEP, _SEAT = 0.75, 2.0  # In sizes: from one frame to the next, and after being lost.
+_SURE_S = 1.0
+_PRESENT_SHARE, _PRESENT_S = 0.15, 60.0
+_LISTED = 8
+
+
+class Linked(NamedTuple):
+    """The `rows` of each person from left to right, and what is doubtful about them."""
+
+    rows: list[Integers]
+    notes: list[str]
+
+
+def relink(path: Path, times: Floats, places: Floats) -> Linked:
+    """Link rows by their `places`, which are x, y and size. A row without one is nobody's.
+
+    A row goes to the person last seen nearest to it. That is doubtful if they have moved far,
+    or if someone else was nearly as near.
+    """
+    usable = np.flatnonzero(np.isfinite(places).all(axis=1) & (places[:, 2] > 0) & (times == times))
+    usable = usable[np.argsort(times[usable], kind="stable")]
+    frames = np.split(usable, np.flatnonzero(np.diff(times[usable])) + 1)
+    limits.check_people(path, max(map(len, frames)))
+    owners, last, doubts = np.full(times.size, -1), np.empty(0, int), []
+    for rows in filter(len, frames):
+        offsets = places[rows, None, :2] - places[last, :2]
+        apart = np.hypot(*offsets.transpose(2, 0, 1)) / places[rows, 2:]
+        was_lost = times[rows[0]] - times[last] > _SURE_S
+        costs = np.where(apart <= _SEAT, apart + 0.25 * was_lost, np.inf)
+        for _ in range(min(costs.shape)):
+            row, person = divmod(int(costs.argmin()), last.size)
+            if costs[row, person] == np.inf:
+                break
+            rivals = np.flatnonzero(apart[row] < apart[row, person] + _STEP / 2)
+            if rivals.size > 1 or apart[row, person] > _STEP:
+                doubts.append((person, times[rows[row]], rivals, apart[row, person] > _STEP))
+            owners[rows[row]], last[person] = person, rows[row]
+            costs[row], costs[:, person] = np.inf, np.inf
+        new = rows[owners[rows] < 0]
+        owners[new], last = last.size + np.arange(new.size), np.concatenate([last, new])
+        limits.check_people(path, last.size // 32)  # Beyond this, places are only noise.
+    found = [usable[owners[usable] == person] for person in range(last.size)]
+    step_s = np.ptp(times[usable]) / max(len(frames) - 1, 1) if usable.size else 0.0
+    needed = min(_PRESENT_SHARE * max(map(len, found), default=0), _PRESENT_S / (step_s or 1))
+    kept = [person for person, rows in enumerate(found) if rows.size >= max(needed, 2)]
+    kept.sort(key=lambda person: float(np.median(places[found[person], 0])))
+    limits.check_people(path, len(kept))
+    joins = list(
+        dict.fromkeys(
+            f"P{kept.index(person) + 1} at {time:.0f} s"
+            for person, time, rivals, jumped in doubts
+            if person in kept and (jumped or len(set(kept).intersection(rivals.tolist())) > 1)
+        )
+    )
+    notes = []
+    if joins:
+        more = f" and {len(joins) - _LISTED} more" * (len(joins) > _LISTED)
+        notes.append(f"{path.name}: linked by position. Check {', '.join(joins[:_LISTED])}{more}.")
+    if brief := len(found) - len(kept):
+        notes.append(f"{path.name}: left out {brief} who were seen only briefly.")
+    return Linked([found[person] for person in kept], notes)

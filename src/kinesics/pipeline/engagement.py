@@ -1,0 +1,194 @@
+"""Training and applying a model of engagement, which needs the footage as well as the tracks."""
+
+import contextlib
+import itertools
+import shutil
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from kinesics.core.errors import InputError
+from kinesics.core.model import Model
+from kinesics.core.options import Options
+from kinesics.core.recording import Recording
+from kinesics.core.results import Results
+from kinesics.core.work import Workers
+from kinesics.engagement import coding, prediction, training
+from kinesics.engagement.augment import SWAPPING, Augmenter
+from kinesics.engagement.clips import Clips, describe
+from kinesics.engagement.cutting import Cut
+from kinesics.engagement.explain import explain as explain_clips
+from kinesics.engagement.explain.drawing import sheet, strip
+from kinesics.engagement.hub import weights_folder
+from kinesics.engagement.pictures import Pictures
+from kinesics.formats.elan_labels import is_elan, read_elan_labels
+from kinesics.formats.labels import read_labels
+from kinesics.formats.model import write_model
+from kinesics.learning.task import require_fit
+from kinesics.pipeline import store
+from kinesics.pipeline.dictionary import with_dictionary
+from kinesics.pipeline.inputs import AnyPath, Study, is_video
+from kinesics.pipeline.maps import Maps
+from kinesics.pipeline.run import Input, describe_each, finish
+
+_PREVIEWED = 3
+
+
+def train(
+    study: Study, labels: Path, out: AnyPath | None, options: Options, workers: Workers
+) -> Results:
+    kinds, options = training.kinds_of(options), _with_bodies(options)
+    if is_elan(labels):
+        rated = read_elan_labels(labels, study.names, options.outcome)
+    else:
+        rated = read_labels(labels, coding.LAYOUTS, options.outcome, words=True)
+    coded = coding.code(rated.among_recordings(study.names), options)
+    spans = defaultdict(set)
+    for row in coded.items.itertuples():
+        spans[row.recording].add((row.start_s, row.end_s))
+    study, augmenter = study.only(spans), Augmenter(options)
+    study.described_by.append(labels)
+    if any(is_video(row.file) for plan in study.plans for row in plan.rows) and any(
+        k.frames and not k.spec for k in kinds
+    ):
+        weights_folder(options.engagement.backbone)  # Fail now, and not after hours of tracking.
+    with scratch(out) as folder:
+        frames = max(kind.frames for kind in kinds)
+        cut = Cut(frames, bool(set(SWAPPING) & set(options.augment)), folder) if frames else None
+        found, given = describe_each(
+            study,
+            out,
+            options,
+            workers,
+            lambda r, o: describe(r, o, sorted(spans[r.name]), coded.clip_s, cut),
+        )
+        with workers:
+            trained = training.train(found, coded, augmenter, folder, options, workers)
+    return finish(
+        "train", given, {"engagement": trained}, options, out, partial(write_model, trained.model)
+    )
+
+
+def predict(
+    model: Model, study: Study, out: AnyPath | None, options: Options, workers: Workers
+) -> Results:
+    with scratch(out) as folder:
+        found, given = _clips(model, study, out, folder, options, workers)
+        with workers:
+            predicted = prediction.predict(model, found, workers)
+    return finish("predict", given, {"engagement": predicted}, options, out)
+
+
+def explain(
+    model: Model, study: Study, out: AnyPath | None, options: Options, workers: Workers
+) -> Results:
+    with scratch(out) as folder:
+        found, given = _clips(
+            model, study, out, folder, options, workers, options.engagement.explained
+        )
+        maps = Maps(folder)
+        with workers:
+            explained = explain_clips(model, found, options, workers, maps.add)
+    return finish("explain", given, {"explanations": explained}, options, out, maps.write)
+
+
+def preview(study: Study, out: AnyPath, options: Options, workers: Workers) -> Results:
+    kinds = (
+        "none",
+        "general",
+        "general",
+        "general",
+        "cutout",
+        *("face-swap",) * 2 * bool(options.donors),
+    )
+    options = _with_bodies(options).model_copy(update={"augment": kinds})
+    study, augmenter = (
+        study.only(study.names[:: -(-len(study.names) // _PREVIEWED)]),
+        Augmenter(options),
+    )
+    with scratch(out) as folder:
+        cut, most = Cut(6, bool(options.donors), folder), _PREVIEWED // len(study.names)
+        found, given = describe_each(
+            study,
+            out,
+            options,
+            workers,
+            lambda r, o: describe(r, o, [coding.WHOLE], o.engagement.clip_s or 5, cut, most),
+        )
+        rng, strips, captions = np.random.default_rng(options.seed), [], []
+        for clip, kind in itertools.product((c for each in found for c in each.clips), kinds):
+            if clip.pictures:
+                strips.append(
+                    strip(augmenter.pictures(Pictures.load(clip.pictures, 6), kind, rng).frames)
+                )
+                captions.append(f"{clip.recording} at {clip.start_s:.0f} s: {kind}")
+        if not strips:
+            raise InputError(
+                "There is no video to preview. Give videos, or a folder that extract made of them."
+            )
+    run = store.describe_run("preview", study, options, given.failures) | {
+        "findings": augmenter.notes
+    }
+    results = Results({}, with_dictionary(given.tables), run)
+
+    def write(folder: Path) -> None:
+        (folder / "preview.jpg").write_bytes(sheet(strips, captions))
+
+    return store.save(results, Path(out), add_files=write)
+
+
+def _clips(
+    model: Model,
+    study: Study,
+    out: AnyPath | None,
+    folder: Path,
+    options: Options,
+    workers: Workers,
+    most: int | None = None,
+) -> tuple[list[Clips], Input]:
+    """Every clip of each recording as the model takes it, or `most` of them."""
+    kind, trackers = prediction.kind_of(model), model.about["trackers"]
+    cut = Cut(kind.frames, False, folder) if kind.frames else None
+
+    def clips(recording: Recording, options: Options) -> Clips:
+        if cut and not recording.footage:
+            raise InputError(
+                f"Recording {recording.name!r} has no video, which the model needs. Give the "
+                "video, or train with --model signals."
+            )
+        # A video in which no face is found has no channels of the face, and is still of use.
+        is_ours = bool(recording.footage)
+        needed = {
+            n: own
+            for n, own in trackers.items()
+            if n == "nose_x" or not is_ours or n in recording.channels
+        }
+        require_fit(recording, needed, options.mix_trackers)
+        return describe(recording, options, [coding.WHOLE], model.about["clip_s"], cut, most)
+
+    options = Options.checked(_with_bodies(options).model_dump() | model.about["settings"])
+    return describe_each(study, out, options, workers, clips)
+
+
+def _with_bodies(options: Options) -> Options:
+    return options.model_copy(update={"body": True, "keep_empty_videos": True})
+
+
+@contextlib.contextmanager
+def scratch(out: AnyPath | None) -> Iterator[Path]:
+    """Where clips and checkpoints wait. In `out` they outlast an interruption, but no other end."""
+    if out is None:
+        with tempfile.TemporaryDirectory() as folder:
+            yield Path(folder)
+        return
+    store.earlier_run(Path(out))
+    clips = Path(out) / store.UNFINISHED / "clips"
+    try:
+        yield clips
+    except InputError:
+        shutil.rmtree(clips, ignore_errors=True)
+        raise

@@ -1,0 +1,33 @@
+"""Writing pictures as a video."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from pathlib import Path
+
+import av
+
+from kinesics.core.arrays import Pixels
+
+_MILLISECOND = Fraction(1, 1000)
+
+
+@contextlib.contextmanager
+def video_writer(target: Path, rate: float) -> Iterator[Callable[[Pixels, float], None]]:
+    """Gives a function of an RGB picture with even sides, and its time in seconds."""
+    with av.open(str(target), "w") as file:
+        stream = file.add_stream("h264", round(rate) or 1, {"preset": "veryfast"})
+        codec, before = stream.codec_context, -1
+        codec.pix_fmt, codec.time_base = "yuv420p", _MILLISECOND
+
+        def write(picture: Pixels, time: float) -> None:
+            nonlocal before
+            if before < 0:
+                codec.height, codec.width = picture.shape[:2]
+            if (stamp := round(time / _MILLISECOND)) > before:
+                frame = av.VideoFrame.from_ndarray(picture, "rgb24")
+                frame.pts, frame.time_base, before = stamp, _MILLISECOND, stamp
+                file.mux(stream.encode(frame))
+
+        yield write
+        file.mux(stream.encode())

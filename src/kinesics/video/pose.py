@@ -1,0 +1,84 @@
+"""Google's pose networks: a detector of people, and 33 joints with a mask for one of them."""
+
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy import special
+
+from kinesics.core.arrays import Floats, Pixels
+from kinesics.video.frame import Square
+from kinesics.video.models import google_model
+from kinesics.video.network import Network
+
+_COCO = [0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]
+_MARGIN = 1.25
+_DETECTED = 0.3
+_ANCHORS = np.array(
+    [
+        ((column + 0.5) / cells, (row + 0.5) / cells)
+        for cells, each in ((28, 2), (14, 2), (7, 6))
+        for row in range(cells)
+        for column in range(cells)
+        for _ in range(each)
+    ]
+)
+
+
+class Pose(NamedTuple):
+    """The 17 COCO `joints` as x, y and visibility; `mask` logits over `square`; and where next."""
+
+    joints: Floats
+    confidence: float
+    mask: Floats
+    square: Square
+    next_square: Square
+
+
+class PoseNetworks:
+    """They work on an upright RGB picture. Not for sharing between threads."""
+
+    def __init__(self, folder: Path) -> None:
+        self._detector = Network(google_model(folder, "pose_detection"))
+        self._joints = Network(google_model(folder, "pose_landmark_full"))
+
+    def detect(self, picture: Pixels, within: Square) -> list[Square]:
+        """A square for `pose` around each person in a part of the picture, surest first."""
+        size = self._detector.size
+        boxes, logits = self._detector.on_picture(crop(picture, within, size), darkest=-1.0)
+        cells = np.flatnonzero(logits[:, 0] > special.logit(_DETECTED))
+        heads, found = list[Floats](), []
+        corner = np.array([within.x, within.y]) - within.side / 2
+        for cell in cells[np.argsort(-logits[cells, 0], kind="stable")]:
+            points = corner + (boxes[cell].reshape(-1, 2) / size + _ANCHORS[cell]) * within.side
+            if all(
+                math.dist(points[0], head) > boxes[cell, 2] / size * within.side for head in heads
+            ):
+                heads.append(points[0])
+                found.append(_around(points[2], points[3]))
+        return found
+
+    def pose(self, picture: Pixels, square: Square) -> Pose:
+        """The person whose hips are at the centre of `square`."""
+        size = self._joints.size
+        points, flag, mask, *_ = self._joints.on_picture(crop(picture, square, size), darkest=0.0)
+        points, matrix = points.reshape(-1, 5), np.array(square.placement(size))
+        places = points[:, :2] @ matrix[:, :2].T + matrix[:, 2]
+        joints = np.column_stack([places, special.expit(points[:, 3])])[_COCO]
+        return Pose(joints, float(flag[0]), mask[..., 0], square, _around(places[33], places[34]))
+
+
+def crop(picture: Pixels, square: Square, size: int) -> Pixels:
+    """The square as `size` x `size`, black where it lies outside."""
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return np.asarray(
+        cv2.warpAffine(picture, np.array(square.placement(size)), (size, size), flags=flags)
+    )
+
+
+def _around(hips: Floats, top: Floats) -> Square:
+    across, down = (top - hips).tolist()
+    side = 2 * _MARGIN * math.hypot(across, down)
+    return Square(float(hips[0]), float(hips[1]), max(side, 1), math.atan2(across, -down))
