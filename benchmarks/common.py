@@ -1,12 +1,17 @@
 """What the benchmarks share: the real data, timing, and printing Markdown tables."""
 
+import contextlib
+import itertools
 import os
 import subprocess
 import sys
+import time
 import timeit
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+import psutil
 
 DATA = Path(os.environ.get("KINESICS_DATA", Path(__file__).parents[2] / "shared" / "data"))
 missed: list[str] = []
@@ -18,28 +23,22 @@ class Cost(NamedTuple):
     peak_mb: float
 
 
-# A process inherits its parent's peak memory, so a small one in between starts and measures it.
-_MEASURE = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
-"""
-
-
 def kinesics_command(*arguments: object) -> Cost:
-    """What the whole command costs. Needs Linux."""
-    command = [
-        sys.executable,
-        "-c",
-        _MEASURE,
-        sys.executable,
-        "-m",
-        "kinesics",
-        *map(str, arguments),
-    ]
-    return Cost(*map(float, subprocess.check_output(command).split()))
+    """What the whole command costs. Memory is that of all its processes together. Needs Linux."""
+    start, peak, before = time.perf_counter(), 0, os.times()
+    command = [sys.executable, "-m", "kinesics", *map(str, arguments)]
+    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
+        for turn in itertools.count():
+            if process.poll() is not None:
+                break
+            with contextlib.suppress(psutil.Error):
+                if turn % 20 == 0:
+                    family = [process, *process.children(recursive=True)]
+                    peak = max(peak, sum(each.memory_info().rss for each in family))
+            time.sleep(0.01)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return Cost(time.perf_counter() - start, sum(os.times()[2:4]) - sum(before[2:4]), peak / 2**20)
 
 
 def best_ms(function: Callable[[], object]) -> float:

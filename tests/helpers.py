@@ -16,8 +16,9 @@ import kinesics
 from kinesics import Recording
 from kinesics.core.options import Options
 from kinesics.core.work import Workers
+from kinesics.pipeline.gathering import gather
 from kinesics.pipeline.inputs import plan_study
-from kinesics.pipeline.run import read_for
+from kinesics.pipeline.workspace import Workspace
 
 
 def wander(seed, frames, phi=0.9):
@@ -41,7 +42,7 @@ def leadership(recordings, **config):
 def read(inputs, **settings):
     """The recordings that `analyze` would work on."""
     options = Options.checked(settings)
-    return read_for(plan_study(inputs, options), None, options, Workers(1)).recordings
+    return gather(plan_study(inputs, options), options, Workspace(Workers(1))).tracks
 
 
 def read_one(inputs, **settings):

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from kinesics.core.recording import Recording
     from kinesics.core.results import Results
     from kinesics.pipeline.commands import analyze, demo, extract, models, simulate
+    from kinesics.pipeline.drafting import init
+    from kinesics.pipeline.exporting import export
     from kinesics.pipeline.store import load
     from kinesics.pipeline.training import agreement, explain, predict, preview, train
 
@@ -25,6 +27,8 @@ _HOMES = {
     "Recording": "core.recording",
     "Results": "core.results",
     "load": "pipeline.store",
+    "init": "pipeline.drafting",
+    "export": "pipeline.exporting",
     **dict.fromkeys(["analyze", "demo", "extract", "models", "simulate"], "pipeline.commands"),
     **dict.fromkeys(["agreement", "explain", "predict", "preview", "train"], "pipeline.training"),
 }
@@ -41,7 +45,9 @@ __all__ = [
     "analyze",
     "demo",
     "explain",
+    "export",
     "extract",
+    "init",
     "load",
     "models",
     "predict",

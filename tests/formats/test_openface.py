@@ -59,6 +59,35 @@ def test_timestamps_that_are_not_the_videos_need_a_rate(here, step):
     assert read_one(path, rate=25).times == pytest.approx(np.arange(60) / 25)
 
 
+def test_several_faces_are_relinked_whatever_their_slots(here):
+    """The two swap slots half way, rows come in any order, and the right one is lost for a time."""
+    parts = []
+    for smile, x in ((1.0, 100), (3.0, 400)):
+        slot = (np.arange(200) // 100 + (x > 100)) % 2
+        parts.append(openface(200, AU12_r=smile, face_id=slot, x_0=x, x_16=x + 80, y_0=50, y_16=50))
+    parts[1].loc[120:, ["x_0", "x_16"]] += 90
+    table = pd.concat([parts[0], parts[1].drop(index=range(60, 120))]).sample(
+        frac=1, random_state=0
+    )
+    found = read_one(save(table.sort_values("frame", kind="stable")))
+    assert (found.signal("P1", "AU12") == 1).all()
+    right = found.signal("P2", "AU12")
+    assert (np.nanmin(right), np.flatnonzero(np.isnan(right)).tolist()) == (3, [*range(59, 121)])
+    assert "Check P2 at 4 s" in found.notes["P2"]
+
+
+def test_windows_gaps_negative_values_and_a_cut_last_line(here):
+    text = save(openface(AU12_r=-0.02)).read_text().replace("-0.02\n", "-nan(ind)\n", 1)
+    found = read_one(write("a.csv", text[:-20]))
+    assert found.signal("a", "AU12").tolist() == pytest.approx([np.nan] + [-0.02] * 58, nan_ok=True)
+    assert "cut off" in found.notes["a"]
+
+
+def test_commas_for_both_decimals_and_cells_are_named(here):
+    with pytest.raises(InputError, match="both the separator and the decimal mark"):
+        read_one(write("a.csv", save(openface()).read_text().replace(".", ",")))
+
+
 @pytest.mark.parametrize(
     ("columns", "cause"),
     [({"confidence": 98}, "spreadsheet"), ({"face_id": np.arange(60) % 2}, "several faces")],

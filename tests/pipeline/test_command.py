@@ -67,7 +67,7 @@ def test_jobs_change_nothing_and_stored_tracks_give_the_same_tables(groups):
         (["ana.csv", "gone.csv"], "gone.csv: no such file"),
         (["ana.csv", "rateless.csv"], "rateless.csv: has no time column"),
         (["ana.csv", "late.csv"], "time in common"),
-        (["text.mp4"], "text.mp4: cannot be read"),
+        (["text.mp4"], "text.mp4: is not a video"),
         (["empty"], "holds no study.csv"),
         (["ana.csv", "ben.csv", "--channels", "AU99"], "Choose from AU12"),
         (["ana.csv", "ben.csv", "--only", "magic"], "only cannot be 'magic'"),
@@ -100,7 +100,7 @@ def test_one_bad_recording_does_not_stop_the_rest(capsys):
     assert "gone.csv" in tables["quality"].set_index("recording")["note"]["bad"]
 
 
-def test_a_recording_that_now_fails_never_replaces_its_earlier_results():
+def test_a_recording_that_now_fails_keeps_its_earlier_results():
     write_person("cy.csv", 3)
     command = [
         "analyze",
@@ -111,8 +111,8 @@ def test_a_recording_that_now_fails_never_replaces_its_earlier_results():
     main(command)
     before = snapshot("out")
     Path("cy.csv").unlink()
-    assert main(command) == 2
-    assert snapshot("out") == before
+    assert main(command) == 1
+    assert snapshot(next(Path("out/earlier").iterdir())) == before
 
 
 def test_different_results_and_the_users_own_files_are_set_aside_not_lost():

@@ -25,13 +25,13 @@ def test_each_body_is_tied_to_its_face(data, face_models, here):
     assert Path(found.footage[0].file).samefile("v.mp4")
 
 
-def test_people_too_small_for_a_face_are_found_by_their_bodies(data, face_models, here):
+def test_people_are_found_without_their_faces(data, face_models, here, monkeypatch):
+    monkeypatch.setattr("kinesics.video.faces.FaceNetworks.detect", lambda *_: [])
     pictures = [each[::4, ::4] for each in read_video(data / "videos/four-people.mp4")[:240:8]]
     write_video("v.mp4", [each[:, :160] for each in pictures], 8)
     found = read_one("v.mp4", body=True)
     noses = [np.nanmedian(found.signal(person, "nose_x")) for person in found.people]
-    assert len(noses) == 2
-    assert 20 < noses[0] < 80 < noses[1] < 160
+    assert noses == pytest.approx([87, 142], abs=6)  # Where their faces are at full size.
 
 
 def write_openpose(points=25):

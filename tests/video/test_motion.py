@@ -1,5 +1,6 @@
 """Decoding and motion energy, on videos of a flickering patch. These need no face and no model."""
 
+from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -174,3 +175,28 @@ def test_a_repeated_time_is_left_out_and_a_late_start_is_zero(here):
     found, _, notes = motion(write_video("a.mkv", noisy(21), times=times, codec="ffv1"))
     np.testing.assert_allclose(found, np.arange(20) / 25, atol=1e-3)
     assert "1 frames repeat a time" in notes
+
+
+def test_non_square_pixels_and_interlacing(here):
+    with av.open("a.mov", "w") as file:
+        stream = file.add_stream("mpeg2video", 25, {"flags": "+ildct+ilme", "qmax": "2"})
+        stream.width, stream.height, stream.codec_context.sample_aspect_ratio = 80, 96, Fraction(2)
+        for picture in flicker([1] * 10)[:, :, ::2]:
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(picture.copy(), "rgb24")))
+        file.mux(stream.encode())
+    assert motion("a.mov", (16, 16, 40, 48))[1][1:].min() > 0.9
+    assert motion("a.mov", RIGHT)[1][1:].max() == 0
+
+
+def test_a_failure_inside_a_library_is_not_called_no_face(here, face_models, monkeypatch):
+    def broken(*_):
+        raise RuntimeError("the network broke")
+
+    monkeypatch.setattr("kinesics.video.network.Network._run", broken)
+    with pytest.raises(InputError, match="RuntimeError: the network broke"):
+        kinesics.extract(write_video("a.mp4", flicker([1] * 10)))
+
+
+def test_frames_past_8k_are_refused(here):
+    with pytest.raises(InputError, match="limit is 8K"):
+        read_one(write_video("a.mkv", np.zeros((2, 16, 8200, 3), np.uint8), codec="ffv1"))

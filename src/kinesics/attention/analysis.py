@@ -55,7 +55,7 @@ def measure_attention(
     suited = [
         r for r in recordings if len(r.people) > 1 and any(c.startswith(wanted) for c in r.channels)
     ]
-    found = workers.map("Attention", _rows, suited)
+    found = workers.each("Attention", _rows, suited)
     return Attention(
         {
             name: tidy((row for own in found for row in own[name]), columns.split())

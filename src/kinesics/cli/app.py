@@ -7,7 +7,7 @@ from typing import Literal
 
 from cyclopts import CycloptsError
 
-from kinesics.cli import training  # noqa: F401  (It adds its commands.)
+from kinesics.cli import files, training  # noqa: F401  (They add their commands.)
 from kinesics.cli.parameters import (
     Body,
     Channels,
@@ -20,6 +20,7 @@ from kinesics.cli.parameters import (
     People,
     PeopleInColumns,
     Rate,
+    Scheduler,
     app,
 )
 from kinesics.cli.terminal import progress_bars, say, summarise
@@ -43,6 +44,7 @@ def analyze(
     overlay: Overlay = None,
     config: Config = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     seed: int | None = None,
 ) -> int:
     """Run every analysis that the data allow, and write tables and a report.
@@ -74,6 +76,7 @@ def analyze(
             overlay=overlay,
             config=config,
             jobs=jobs,
+            scheduler=scheduler,
             seed=seed,
             progress=progress,
         )
@@ -93,6 +96,7 @@ def extract(
     overlay: Overlay = None,
     config: Config = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> int:
     """Turn videos into tracks, without analysing them.
 
@@ -114,6 +118,7 @@ def extract(
             overlay=overlay,
             config=config,
             jobs=jobs,
+            scheduler=scheduler,
             progress=progress,
         )
     return summarise(results)
@@ -213,7 +218,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except CycloptsError:
         return 2
     except KinesicsError as error:
-        say(f"Error: {error}", sys.stderr)
+        for line in f"Error: {error}".split("\n"):
+            say(line, sys.stderr)
+    except MemoryError:
+        say("Error: out of memory. Run the same command again with fewer --jobs.", sys.stderr)
     except OSError as error:
         say(f"Error: {error.filename or 'A file'}: {error.strerror or error}.", sys.stderr)
     return 2

@@ -17,7 +17,8 @@ app = App(
 )
 
 Out = Annotated[Path, Parameter(name=["--out", "-o"], help="The folder to write.")]
-Jobs = Annotated[int | None, Parameter(help="Threads to use. Default: one for each core.")]
+Jobs = Annotated[int | None, Parameter(help="Workers to use. Default: one for each core.")]
+Scheduler = Annotated[str | None, Parameter(help="A Dask scheduler, such as tcp://HOST:8786.")]
 People = Annotated[int | None, Parameter(help="How many people each video shows.")]
 Neutral = Annotated[str | None, Parameter(help="When faces are at rest, in seconds, such as 0,5.")]
 Expressions = Annotated[

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 import re
 import sys
 import threading
@@ -52,19 +53,31 @@ def progress_bars() -> Iterator[Progress]:
                 tasks[task] = display.add_task(_printable(task), total=1)
             display.update(tasks[task], completed=share, visible=share < 1)
 
-    with display:
-        yield show
+    class Warnings(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            say(record.getMessage(), sys.stderr)
+
+    logging.getLogger("kinesics").addHandler(handler := Warnings())
+    try:
+        with display:
+            yield show
+    finally:
+        logging.getLogger("kinesics").removeHandler(handler)
 
 
 def summarise(results: Results) -> int:
     """Print the findings and where everything is. Returns the exit status."""
     lines = results.findings
     if results.run["command"] == "extract":
+        quality = results.tables["quality"].dropna(subset="coverage")
         lines = [
             f"{row.recording}: {row.person}, tracked {row.coverage:.0%} of the time."
-            for row in results.tables["quality"].dropna(subset="coverage").itertuples()
+            for row in quality.itertuples()
         ]
-        lines += filter(None, (each.notes.get("") for each in results.recordings.values()))
+        notes = (
+            results.recordings[name].notes.get("") for name in list(results.recordings)[:_LINES]
+        )
+        lines += filter(None, notes)
     for line in lines[:_LINES]:
         say(line)
     if len(lines) > _LINES:

@@ -16,12 +16,15 @@ from kinesics.core.pairs import choose_channels
 from kinesics.core.recording import Recording
 from kinesics.core.runs import runs_of
 from kinesics.core.tables import tidy
+from kinesics.core.work import Workers
 
 _COLUMNS = "recording person channel share relative activations per_minute group condition role"
 _ABOVE_AVERAGE_SD = 0.5
 
 
-def activation_table(recordings: Sequence[Recording], wanted: Sequence[str]) -> pd.DataFrame:
+def activation_table(
+    recordings: Sequence[Recording], wanted: Sequence[str], workers: Workers
+) -> pd.DataFrame:
     """A row for each person, recording and expression: the `wanted` ones, or all validated ones.
 
     An expression shows when each of its action units is half a standard deviation above that
@@ -29,12 +32,17 @@ def activation_table(recordings: Sequence[Recording], wanted: Sequence[str]) -> 
     """
     chosen, appearances = choose_channels(recordings, wanted), defaultdict(list)
     for recording in recordings:
-        for person in recording.people:
+        for person in recording.people if recording.composites else ():
             appearances[recording.group, person].append(recording)
-    rows = [row for (_, person), own in appearances.items() for row in _person(person, own, chosen)]
-    table = tidy(rows, _COLUMNS.split())
+    people = [(person, own) for (_, person), own in appearances.items()]
+    found = workers.each("Expressions", _rows, people, chosen)
+    table = tidy((row for own in found for row in own), _COLUMNS.split())
     most = table.groupby(["group", "person", "channel"])["share"].transform("max")
     return table.assign(relative=table["share"] / most.where(most > 0, 1))
+
+
+def _rows(task: tuple[str, Sequence[Recording]], chosen: Sequence[str]) -> list[dict[str, Any]]:
+    return list(_person(*task, chosen))
 
 
 def _person(

@@ -12,6 +12,7 @@ from kinesics.conditions.activation import activation_table
 from kinesics.core.options import Options
 from kinesics.core.recording import Recording
 from kinesics.core.tables import tidy
+from kinesics.core.work import Workers
 from kinesics.stats.fdr import q_values
 from kinesics.stats.ranks import mann_whitney, wilcoxon
 
@@ -39,10 +40,13 @@ class Conditions:
 
 
 def compare_conditions(
-    recordings: Sequence[Recording], outcomes: Sequence[pd.DataFrame], options: Options
+    recordings: Sequence[Recording],
+    outcomes: Sequence[pd.DataFrame],
+    options: Options,
+    workers: Workers,
 ) -> Conditions:
     """Compare how often expressions show, and the `outcomes` of other analyses."""
-    shown = activation_table(recordings, options.channels)
+    shown = activation_table(recordings, options.channels, workers)
     shown_as = shown.assign(outcome="expression", roles=shown["role"], value=shown["share"])
     by_condition, by_role = shown_as.assign(roles=""), shown_as.assign(condition="")
     # The paper's scaling to each person's largest share needs everyone in several conditions.

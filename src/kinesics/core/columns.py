@@ -20,6 +20,7 @@ COLUMNS = {
         NUMBER,
         "Share of the recording, 0 to 1, in which their median channel has data.",
     ),
+    "reason": (TEXT, "Why it was left out. Without a person, the whole recording was."),
     "duration_s": (NUMBER, "The length of the recording in seconds."),
     "rate": (NUMBER, "Frames a second on the recording's clock."),
     "tracker": (TEXT, "What measured the person's channels, where the file says."),

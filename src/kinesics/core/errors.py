@@ -1,5 +1,8 @@
 """Errors that a user can act on. Each names the file, the cause and the fix."""
 
+import errno
+from collections.abc import Sequence
+
 
 class KinesicsError(Exception):
     """Something went wrong that the user can put right. The command prints it and exits with 2."""
@@ -14,4 +17,17 @@ class OutputError(KinesicsError):
 
 
 class ModelError(KinesicsError):
-    """The face models cannot be fetched, or fail their hash check."""
+    """A pretrained model cannot be fetched or used, or fails its hash check."""
+
+
+def refuse_all(problems: Sequence[str]) -> None:
+    """Raise one error that lists every problem, if there is any."""
+    problems = list(dict.fromkeys(problems))
+    if len(problems) == 1:
+        raise InputError(problems[0])
+    if problems:
+        raise InputError("\n- ".join([f"There are {len(problems)} problems:", *problems]))
+
+
+def is_out_of_space(error: OSError) -> bool:
+    return error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)

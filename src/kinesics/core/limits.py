@@ -18,6 +18,15 @@ def check_duration(where: object, seconds: float) -> None:
         )
 
 
+def check_columns(where: object, count: int) -> None:
+    """Refuse a table that is wider than the limit."""
+    if count > MAX_COLUMNS:
+        raise InputError(
+            f"{where}: has {count:,} columns or more, and the limit is {MAX_COLUMNS:,}. Time must "
+            "run down the rows; keep the columns you need."
+        )
+
+
 def check_people(where: object, count: int) -> None:
     """Refuse more people than one recording may hold."""
     if count > MAX_PEOPLE:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -133,6 +134,15 @@ class Recording:
             f"<Recording {self.name!r}: {', '.join(self.people)}; {len(self.channels)} channels; "
             f"{self.duration_s:.1f} s at {self.rate:g} Hz>"
         )
+
+    @cached_property
+    def fingerprint(self) -> bytes:
+        """The same for recordings that every analysis treats alike."""
+        unused = ("values", "vectors", "footage", "notes")
+        about = [getattr(self, f.name) for f in fields(self) if f.name not in unused]
+        return hashlib.sha256(
+            repr(about).encode() + hashlib.sha256(self.values.data).digest()
+        ).digest()
 
     @property
     def duration_s(self) -> float:

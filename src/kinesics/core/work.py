@@ -1,18 +1,26 @@
 """Spreading work over the cores, and telling someone how far it has come."""
 
+import contextlib
+import sys
 import threading
-from collections.abc import Callable, Hashable, Sequence
+import warnings
+from collections.abc import Callable, Generator, Hashable, Sequence
 from concurrent.futures import CancelledError
-from typing import Any, TypeVar
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeVar
 
 import joblib
 import threadpoolctl
 
-from kinesics.core.errors import InputError
+from kinesics.core.errors import InputError, KinesicsError, is_out_of_space
+from kinesics.core.memory import Memory, digest
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
+# When a run fails, joblib would add advice on the tasks that this cuts short.
+warnings.filterwarnings("ignore", r"\d+ tasks (which|have)", UserWarning, "joblib")
 _per_thread = threading.local()
+_BATCHES_EACH, _LARGEST_BATCH = 16, 50
 
 Progress = Callable[[str, float], None]
 """Called with the name of a task and the share of it that is done, from any thread."""
@@ -29,7 +37,22 @@ def attempt(function: Callable[..., _Result], *arguments: object) -> _Result | s
     except InputError as error:
         return str(error)
     except OSError as error:
+        if is_out_of_space(error):
+            raise
         return f"{error.filename}: {error.strerror}. Check the path and your access to it."
+
+
+def guarded(what: object, function: Callable[..., _Result], *arguments: object) -> _Result | str:
+    """As `attempt`, and whatever some files do to a library is their failure alone."""
+    try:
+        return attempt(function, *arguments)
+    except (KinesicsError, OSError, CancelledError, Warning):
+        raise
+    except Exception as error:
+        return (
+            f"{what}: could not be read ({type(error).__name__}: {error}). Check it, or report "
+            "this."
+        )
 
 
 def for_this_thread(make: Callable[..., _Result], *arguments: Hashable) -> _Result:
@@ -40,8 +63,27 @@ def for_this_thread(make: Callable[..., _Result], *arguments: Hashable) -> _Resu
     return own[make][1]
 
 
+@lru_cache(1)
+def _libraries(_modules: int) -> threadpoolctl.ThreadpoolController:
+    """Finding them takes milliseconds, so it is done again only after an import."""
+    return threadpoolctl.ThreadpoolController()
+
+
+class Elsewhere(NamedTuple):
+    """Other processes. `run(function, batches)` gives each batch's number and result as it ends."""
+
+    run: Callable[[Callable[..., Any], Sequence[Any]], Generator[tuple[int, Any]]]
+    places: int
+
+
 class Workers:
-    """`jobs` threads, or one a core. Kernels, decoders and networks all release the GIL."""
+    """`jobs` threads, or one a core. Kernels, decoders and networks all release the GIL.
+
+    `each` also uses a `memory` of earlier results and processes `elsewhere`, if it is given those.
+    """
+
+    memory: Memory | None = None
+    elsewhere: Elsewhere | None = None
 
     def __init__(self, jobs: int | None = None, progress: Progress = no_progress) -> None:
         self.jobs, self._progress = jobs or joblib.cpu_count(), progress
@@ -50,7 +92,7 @@ class Workers:
 
     def __enter__(self) -> None:
         """Matrices here are small, so BLAS's own threads would only spin, and vary the rounding."""
-        self._limits.append(threadpoolctl.threadpool_limits(1, "blas"))
+        self._limits.append(_libraries(len(sys.modules)).limit(limits=1, user_api="blas"))
 
     def __exit__(self, *_: object) -> None:
         self._limits.pop().restore_original_limits()
@@ -69,6 +111,54 @@ class Workers:
         self, task: str, function: Callable[[_Item], _Result], items: Sequence[_Item]
     ) -> list[_Result]:
         """`function` of each item, in the items' order whatever the number of jobs."""
+        results: list[_Result] = []
+        self._in_threads(task, function, items, lambda _, result: results.append(result))
+        return results
+
+    def each(
+        self, task: str, function: Callable[..., _Result], items: Sequence[Any], *shared: object
+    ) -> list[_Result]:
+        """`function(item, *shared)` of each item, which must depend on nothing else."""
+        memory, common = self.memory, digest(function, shared) if self.memory else b""
+        keys = [digest(common, item) for item in items] if memory else []
+        results = [memory.get(key) for key in keys] if memory else [None] * len(items)
+        todo = [number for number, result in enumerate(results) if result is None]
+
+        def keep(place: int, result: _Result) -> None:
+            results[todo[place]] = result
+            if memory:
+                memory.put(keys[todo[place]], result)
+
+        self.spread(task, function, [items[number] for number in todo], shared, keep)
+        return results  # type: ignore[return-value]
+
+    def spread(
+        self,
+        task: str,
+        function: Callable[..., _Result],
+        items: Sequence[Any],
+        shared: tuple[object, ...],
+        take: Callable[[int, _Result], None],
+    ) -> None:
+        """Give `take` each item's number and result, in any order but on this thread."""
+        if not (self.elsewhere and items):
+            self._in_threads(task, lambda item: function(item, *shared), items, take)
+            return
+        size = min(-(-len(items) // (_BATCHES_EACH * self.elsewhere.places)), _LARGEST_BATCH)
+        batches = [(function, items[at : at + size], shared) for at in range(0, len(items), size)]
+        with contextlib.closing(self.elsewhere.run(_batch, batches)) as done:
+            for count, (number, results) in enumerate(done, 1):
+                for place, result in enumerate(results, number * size):
+                    take(place, result)
+                self.progress(task, count / len(batches))
+
+    def _in_threads(
+        self,
+        task: str,
+        function: Callable[[_Item], _Result],
+        items: Sequence[_Item],
+        take: Callable[[int, _Result], None],
+    ) -> None:
         jobs = min(self.jobs, max(len(items), 1))
         idle = threading.Semaphore(jobs)
 
@@ -76,12 +166,12 @@ class Workers:
             with idle:
                 return None if self._stopped.is_set() else function(item)
 
-        parallel, results = joblib.Parallel(jobs, backend="threading", return_as="generator"), []
+        parallel = joblib.Parallel(jobs, backend="threading", return_as="generator")
         try:
             with self:
-                for result in parallel(joblib.delayed(run)(item) for item in items):
-                    results.append(result)
-                    self.progress(task, len(results) / len(items))
+                for number, result in enumerate(parallel(map(joblib.delayed(run), items))):
+                    take(number, result)
+                    self.progress(task, (number + 1) / len(items))
         except BaseException:
             # Python aborts if it exits while a thread is inside a network, so wait for them all.
             self._stopped.set()
@@ -89,4 +179,10 @@ class Workers:
                 idle.acquire()
             idle.release(jobs)
             raise
-        return results
+
+
+def _batch(
+    batch: tuple[Callable[..., _Result], Sequence[Any], tuple[object, ...]],
+) -> list[_Result]:
+    function, items, shared = batch
+    return [function(item, *shared) for item in items]

@@ -1,10 +1,14 @@
 """ELAN's .eaf files."""
 
+import contextlib
+import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import pympi
 
-from kinesics.formats.tiers import Annotations, Tier, unreadable
+from kinesics.core.recording import Footage
+from kinesics.formats.tiers import Annotations, Tier, on_media_clock, unreadable
 
 
 def read_elan(path: Path, recording: str) -> Annotations:
@@ -37,3 +41,21 @@ def read_elan(path: Path, recording: str) -> Annotations:
     except Exception:  # pympi raises nothing more specific.
         raise unreadable(path, "ELAN", "ELAN") from None
     return Annotations("ELAN", tiers, media=urls)
+
+
+def write_elan(tiers: Sequence[Tier], videos: Sequence[Footage], path: Path, home: Path) -> None:
+    """Videos are linked by their full path, and by that from the folder `home`."""
+    file, (timed, media) = pympi.Eaf(author="kinesics"), on_media_clock(tiers, videos)
+    file.adocument["DATE"] = "1970-01-01T00:00:00Z"  # So that the same results give the same file.
+    file.remove_tier("default")
+    for video, origin_ms in media:
+        relative = None
+        with contextlib.suppress(ValueError):  # On another drive.
+            relative = "./" + Path(os.path.relpath(video, home)).as_posix()
+        kind = "video/mp4" if video.lower().endswith(".mp4") else "video/*"
+        file.add_linked_file(Path(video).absolute().as_uri(), relative, kind, origin_ms)
+    for tier in timed:
+        file.add_tier(tier.name, part=tier.speaker or None, ann=tier.annotator or None)
+        for interval in tier.intervals:
+            file.add_annotation(tier.name, *interval)
+    file.to_file(str(path))

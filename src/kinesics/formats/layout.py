@@ -10,13 +10,24 @@ from kinesics.core.channels import name_key
 from kinesics.core.errors import InputError
 
 SEPARATORS = ("\t", ";", ",", " ")
-TIME_COLUMNS = ("time_s", "time_sec", "time_seconds", "seconds", "time_ms", "time", "timestamp")
-MISSING = frozenset(
-    ("", "na", "n/a", "nan", "-nan", "nan(ind)", "-nan(ind)", "null", "none", ".", "-")
-) | frozenset(("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"))
+TIME_COLUMNS = (
+    "time_s",
+    "time_sec",
+    "time_seconds",
+    "seconds",
+    "time_ms",
+    "time",
+    "timestamp",
+    "video_time",
+)
+MISSING = (
+    frozenset(("", "na", "n/a", "nan", "-nan", "nan(ind)", "-nan(ind)", "null", "none", ".", "-"))
+    | frozenset(("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"))
+    | frozenset(("find_failed", "fit_failed", "missing"))
+)
 NUMBER = r"[-+]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|inf(?:inity)?)"
 _NUMERIC = re.compile(rf"{NUMBER}|\d+(?::\d\d)+(?:[.,]\d+)?", re.IGNORECASE)
-_LINES_TO_JUDGE = 60
+LINES_TO_JUDGE = 60
 _CELLS_TO_JUDGE = 40
 
 
@@ -25,10 +36,14 @@ def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
-        raise InputError(
-            f'{path}: is not UTF-8 text. If it is a table, save it again as "CSV UTF-8". '
-            "If it is a video, give it its usual suffix, such as .mp4."
-        ) from None
+        raise not_utf8(path) from None
+
+
+def not_utf8(path: Path) -> InputError:
+    return InputError(
+        f'{path}: is not UTF-8 text. If it is a table, save it again as "CSV UTF-8". '
+        "If it is a video, give it its usual suffix, such as .mp4."
+    )
 
 
 def split_line(line: str, separator: str) -> list[str]:
@@ -53,7 +68,7 @@ class Layout:
 
 def find_layout(text: str) -> Layout | None:
     """The reading of the first lines that looks most like a table of numbers, if any does."""
-    lines = text.split("\n", _LINES_TO_JUDGE)[:_LINES_TO_JUDGE]
+    lines = text.split("\n", LINES_TO_JUDGE)[:LINES_TO_JUDGE]
     used = [separator for separator in SEPARATORS if any(separator in line for line in lines)]
     unused = [separator for separator in SEPARATORS if separator not in used]  # For one column.
     readings = [(separator, False) for separator in unused[:1] + used] + [(" ", True)] * (
@@ -93,9 +108,12 @@ def _judge(lines: list[str], separator: str, aligned: bool) -> tuple[float, Layo
 
 
 def _timed_header(rows: list[list[str]], width: int) -> int | None:
-    """The first row as wide as the data that names a column of times or frames."""
-    for i, row in enumerate(rows):
-        timed = any(name_key(cell) in (*TIME_COLUMNS, "frame") for cell in row)
+    """The first row as wide as the data that names a column of times or frames.
+
+    One that starts with # is more likely part of a preamble.
+    """
+    for i, row in sorted(enumerate(rows), key=lambda each: "".join(each[1]).startswith("#")):
+        timed = any(name_key(cell) in (*TIME_COLUMNS, "frame", "frame_idx") for cell in row)
         if timed and len(row) > 1 and (len(row) >= width - 1 or not _numbers_in(row)):
             return i
     return None

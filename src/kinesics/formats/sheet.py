@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,13 @@ from kinesics.core.errors import InputError
 from kinesics.formats.layout import SEPARATORS, read_text, split_line
 
 _LINES_TO_SEARCH = 30
+_SURVEY = (
+    "startdate enddate status responsetype ipaddress progress durationinseconds finished "
+    "recordeddate responseid recipientlastname recipientfirstname recipientemail externalreference "
+    "externaldatareference locationlatitude locationlongitude distributionchannel userlanguage "
+    "qrecaptchascore"
+).split()
+_NO_RESPONSE = re.compile(r'response ?id$|\{"ImportId|(survey )?preview$', re.IGNORECASE)
 
 
 class Sheet(NamedTuple):
@@ -40,13 +48,46 @@ class Sheet(NamedTuple):
 
 def read_sheet(path: Path, required: Collection[str]) -> Sheet | None:
     """The table whose header has the `required` columns, if there is one."""
-    is_excel = path.suffix.lower() == ".xlsx"
-    for cells in _excel_cells(path) if is_excel else [_text_cells(path, required)]:
+    for cells in _excel_cells(path) if is_excel(path) else [_text_cells(path, required)]:
         for top, header in enumerate(cells):
             if _is_header(header, required):
                 rows = enumerate(cells[top + 1 :], top + 2)
-                return Sheet(path, header, {number: row for number, row in rows if any(row)})
+                return _without_survey(Sheet(path, header, {n: row for n, row in rows if any(row)}))
     return None
+
+
+def is_excel(path: Path) -> bool:
+    return path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods")
+
+
+def excel_as_text(path: Path) -> bytes:
+    """The sheet with most rows, separated by tabs."""
+    rows: list[list[str]] = max([[], *_excel_cells(path)], key=len)
+    csv.writer(text := io.StringIO(), delimiter="\t").writerows(rows)
+    return text.getvalue().encode()
+
+
+def _without_survey(sheet: Sheet) -> Sheet:
+    """A Qualtrics export without its further header rows, previews and bookkeeping.
+
+    Each response is a rater, unless a column names them.
+    """
+    keys = [name_key(name).replace("_", "") for name in sheet.header]
+    if not {"responseid", "finished"} <= set(keys):
+        return sheet
+    rater = "" if "rater" in keys else "rater"
+    names = [
+        rater if k == "responseid" else "" if k in _SURVEY else n
+        for k, n in zip(keys, sheet.header, strict=True)
+    ]
+    rows = {
+        number: row
+        for number, row in sheet.rows.items()
+        if not any(
+            _NO_RESPONSE.match(cell) for cell, key in zip(row, keys, strict=False) if key in _SURVEY
+        )
+    }
+    return Sheet(sheet.path, names, rows)
 
 
 def find_separator(text: str, required: Collection[str]) -> str | None:
@@ -78,6 +119,6 @@ def _excel_cells(path: Path) -> list[list[list[str]]]:
         sheets = pd.read_excel(
             path, None, header=None, dtype=str, na_filter=False, engine="calamine"
         )
-    except CalamineError as error:
+    except (CalamineError, ValueError) as error:
         raise InputError(f"{path}: is not an Excel workbook ({error}). Save it again.") from None
     return [sheet.map(str.strip).to_numpy().tolist() for sheet in sheets.values()]

@@ -9,10 +9,12 @@ from pydantic import BeforeValidator, Field
 
 from kinesics.core import limits
 from kinesics.core.channels import name_key, spelling_key
-from kinesics.core.errors import InputError
+from kinesics.core.errors import InputError, refuse_all
 from kinesics.core.options.base import Rate, Settings
 from kinesics.core.track import Region
-from kinesics.formats.sheet import find_separator, read_sheet
+from kinesics.core.work import attempt
+from kinesics.formats.sheet import find_separator, is_excel, read_sheet
+from kinesics.formats.times import CLOCK_TIME
 
 STUDY_NAMES = ("study.csv", "study.xlsx")
 _Face = TypeVar("_Face")
@@ -23,7 +25,13 @@ _R_MISSING = ("NA", "#N/A")
 
 
 def _decimal(cell: object) -> object:
-    return cell.replace(",", ".") if isinstance(cell, str) else cell
+    if not isinstance(cell, str):
+        return cell
+    if re.fullmatch(CLOCK_TIME, cell):
+        return sum(
+            float(part) * 60**n for n, part in enumerate(cell.replace(",", ".").split(":")[::-1])
+        )
+    return cell.replace(",", ".")
 
 
 def _region(cell: object) -> object:
@@ -82,8 +90,10 @@ _COLUMNS = {name: name for name in StudyRow.model_fields if name not in _NO_COLU
 
 def is_study(path: Path) -> bool:
     """Whether a file is a study, by its name or by its header."""
-    if path.suffix.lower() == ".xlsx" or path.stem.lower() == "study":
+    if path.stem.lower() == "study":
         return True
+    if is_excel(path):
+        return read_sheet(path, _REQUIRED) is not None
     if path.suffix.lower() not in (".csv", ".tsv", ".txt"):
         return False
     with path.open(encoding="utf-8-sig", errors="replace") as file:
@@ -99,7 +109,9 @@ def read_study(path: Path) -> list[StudyRow]:
             "both, and a row for each person and file."
         )
     sheet = sheet._replace(header=[_COLUMNS.get(name_key(name), name) for name in sheet.header])
-    rows = [_row(path, number, cells) for number, cells in sheet.cells()]
+    found = [attempt(_row, path, number, cells) for number, cells in sheet.cells()]
+    refuse_all([each for each in found if isinstance(each, str)])
+    rows = [each for each in found if not isinstance(each, str)]
     if not rows:
         raise InputError(f"{path}: lists no files. Add a row for each person and file.")
     return _one_spelling(rows)
@@ -125,6 +137,8 @@ def _row(path: Path, number: int, cells: dict[str, str]) -> StudyRow:
         raise InputError(f"{where}: {missing[0]!r} is empty. Fill it in, or remove the row.")
     values: dict[str, Any] = {name: cell for name, cell in filled.items() if name in _COLUMNS}
     values["attributes"] = {name: cell for name, cell in filled.items() if name not in _COLUMNS}
+    if "\0" in values["file"]:
+        raise InputError(f"{where}: 'file' is no path. Type it again.")
     values["file"] = path.parent / Path(values["file"].replace("\\", "/"))
     if values.get("offset_s", "").lower() == "auto":
         values |= {"offset_s": 0.0, "auto_offset": True}

@@ -1,46 +1,53 @@
-"""`Table`: the numbers in a delimited text file, however a tracker or a spreadsheet saved them."""
+"""`Table`: the numbers in a file, however a tracker or a spreadsheet saved them."""
 
-import re
-from collections.abc import Iterable
+import contextlib
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
-from kinesics.core import limits
 from kinesics.core.arrays import Floats
 from kinesics.core.channels import name_key
 from kinesics.core.errors import InputError
-from kinesics.formats.layout import MISSING, NUMBER, find_layout, read_text
+from kinesics.formats.columnar import Columnar
+from kinesics.formats.delimited import Delimited
+from kinesics.formats.layout import MISSING, NUMBER, TIME_COLUMNS
+from kinesics.formats.sheet import excel_as_text, is_excel
 
 _NUMBER_LIKE = rf"^({NUMBER}|[-+]?\d[\d\s\xa0.,']*)\s*[^\d\s]{{0,4}}$"
+_LARGE = 8 << 20
 _MISSING = pa.array(sorted(MISSING))
 
 
 class Table:
     """A file's header, and its columns by position. Only the columns asked for are parsed."""
 
-    def __init__(self, path: Path) -> None:
-        text = read_text(path)
-        layout = find_layout(text)
-        if layout is None:
-            cause = "has no rows of numbers" if text.strip() else "is empty"
-            raise InputError(
-                f"{path}: {cause}. Export it again, or check that it is the right file."
-            )
-        if len(layout.names) > limits.MAX_COLUMNS:
-            raise InputError(
-                f"{path}: has {len(layout.names):,} columns, and the limit is "
-                f"{limits.MAX_COLUMNS:,}. Time must run down the rows; keep the columns you need."
-            )
-        self.path, self.names, self.has_header = path, layout.names, layout.has_header
-        self.notes: list[str] = []
-        self._layout = layout
-        self._body = text.split("\n", layout.first_row)[-1]
+    def __init__(self, path: Path, content: bytes | None = None) -> None:
+        self.path, self.notes = path, list[str]()
+        self._file: Columnar | Delimited
+        if path.suffix.lower() == ".parquet":
+            self._file = Columnar(path)
+        else:
+            content = excel_as_text(path) if is_excel(path) else content
+            self._file = Delimited(path, self.notes, content)
+        self.names, self.has_header = self._file.names, self._file.has_header
         self._cells: dict[int, pa.Array] = {}
+
+    def ends(self) -> "Table | None":
+        """The first and last rows of a large text file, to hold against the limits at once."""
+        if (
+            isinstance(self._file, Columnar)
+            or is_excel(self.path)
+            or self.path.stat().st_size < _LARGE
+        ):
+            return None
+        return Table(self.path, self._file.ends())
+
+    def has_more_rows_than(self, count: float) -> bool:
+        return isinstance(self._file, Delimited) and self._file.has_more_rows_than(count)
 
     @cached_property
     def keys(self) -> list[str]:
@@ -53,39 +60,25 @@ class Table:
 
     def load(self, columns: Iterable[int]) -> None:
         """Parse these columns in one pass, ahead of `text` and `numbers`."""
-        wanted = [str(column) for column in columns if column not in self._cells]
-        if not wanted:
-            return
-        uneven: list[str] = []
+        if wanted := [column for column in dict.fromkeys(columns) if column not in self._cells]:
+            self._cells.update(zip(wanted, self._file.columns(wanted), strict=True))
 
-        def skip(row: pyarrow.csv.InvalidRow) -> str:
-            if row.text.replace(self._layout.separator, "").strip():
-                uneven.append(row.text)
-                return "error"
-            return "skip"
+    def named(self, keys: Iterable[str]) -> dict[str, Floats]:
+        """The numbers of those of these columns that the table has, from one pass."""
+        found = {key: column for key in keys if (column := self.find(key)) is not None}
+        clocks = (self.find(key) for key in (*TIME_COLUMNS, "frame"))
+        self.load([*found.values(), *(column for column in clocks if column is not None)])
+        return {key: self.numbers(column) for key, column in found.items()}
 
-        try:
-            parsed = pyarrow.csv.read_csv(
-                pa.py_buffer(self._rows),
-                pyarrow.csv.ReadOptions(
-                    use_threads=False, column_names=list(map(str, range(len(self.names))))
-                ),
-                pyarrow.csv.ParseOptions(
-                    delimiter=self._layout.separator,
-                    # With one column, an empty line is an empty cell.
-                    ignore_empty_lines=len(self.names) > 1,
-                    invalid_row_handler=skip,
-                ),
-                pyarrow.csv.ConvertOptions(
-                    column_types=dict.fromkeys(wanted, pa.string()), include_columns=wanted
-                ),
-            )
-        except pa.ArrowInvalid as error:
-            raise InputError(
-                self._uneven(uneven[0]) if uneven else f"{self.path}: {error}"
-            ) from None
-        for name in wanted:
-            self._cells[int(name)] = pc.utf8_trim(parsed[name].combine_chunks(), ' \t"\xa0')
+    def refuse_beyond(self, values: Mapping[str, Floats], largest: float, tracker: str) -> None:
+        """Stop at values that a tracker cannot have written."""
+        for name, own in values.items():
+            if (beyond := own[np.abs(own) > largest]).size:
+                raise InputError(
+                    f"{self.path}: {name} reaches {beyond[0]:g}, which {tracker} never writes. A "
+                    "spreadsheet has probably dropped its decimal points. Use the file as "
+                    f"{tracker} saved it."
+                )
 
     def text(self, column: int) -> list[str]:
         """A column as it is written."""
@@ -94,7 +87,11 @@ class Table:
 
     def is_words(self, column: int) -> bool:
         """Whether a column holds remarks, dates or labels. A number with its unit is none."""
-        cells = self._present(column).drop_null()[:200]
+        self.load([column])
+        cells = self._cells[column]
+        if len(first := _without_missing(cells[:200]).drop_null()) < 100:
+            first = _without_missing(cells).drop_null()[:200]
+        cells = first
         numbers = (
             pc.sum(pc.match_substring_regex(cells, _NUMBER_LIKE, ignore_case=True)).as_py() or 0
         )
@@ -102,10 +99,25 @@ class Table:
 
     def numbers(self, column: int) -> Floats:
         """A column as float64. Empty, missing and infinite values are NaN."""
+        if (values := self._plain(column)) is None:
+            values = self._as_saved(column)
+        numbers = values.to_numpy(zero_copy_only=False)
+        return np.where(np.abs(numbers) < np.finfo(np.float32).max, numbers, np.nan)
+
+    def _plain(self, column: int) -> pa.Array | None:
+        """The short way, for a column with nothing but numbers and empty cells."""
+        self.load([column])
+        cells = self._cells[column]
+        with contextlib.suppress(pa.ArrowInvalid):
+            if self._file.separator != ";":
+                return pc.cast(pc.if_else(pc.equal(cells, ""), None, cells), pa.float64())
+        return None
+
+    def _as_saved(self, column: int) -> pa.Array:
         cells = self._present(column)
         self._refuse_thousands(column, cells)
         try:
-            values = pc.cast(pc.replace_substring(cells, ",", "."), pa.float64())
+            return pc.cast(pc.replace_substring(cells, ",", "."), pa.float64())
         except pa.ArrowInvalid:
             valid = pc.match_substring_regex(cells, f"^{NUMBER}$", ignore_case=True)
             row = max(pc.index(valid, False).as_py(), 0)
@@ -113,8 +125,6 @@ class Table:
                 f"{self.where(column, row)} is {cells[row].as_py()!r}, which is not a plain "
                 "number. Correct it, or empty the cell to make it a gap."
             ) from None
-        numbers = values.to_numpy(zero_copy_only=False)
-        return np.where(np.abs(numbers) < np.finfo(np.float32).max, numbers, np.nan)
 
     def where(self, column: int, row: int) -> str:
         """The start of a message about one cell."""
@@ -122,12 +132,11 @@ class Table:
 
     def _present(self, column: int) -> pa.Array:
         self.load([column])
-        cells = self._cells[column]
-        return pc.if_else(pc.is_in(pc.ascii_lower(cells), _MISSING), None, cells)
+        return _without_missing(self._cells[column])
 
     def _refuse_thousands(self, column: int, cells: pa.Array) -> None:
         """Stop at a column such as 16, 987, 1,705, where the mark could be read either way."""
-        for mark in ",." if self._layout.separator == ";" else ",":
+        for mark in ",." if self._file.separator == ";" else ",":
             marked = cells.filter(pc.match_substring(cells, mark))
             grouped = pc.match_substring_regex(marked, rf"^-?[1-9]\d{{0,2}}(\{mark}\d{{3}})+$")
             if len(marked) and pc.all(grouped).as_py():
@@ -139,30 +148,6 @@ class Table:
                         "mark decimals or thousands. Save the file without thousands separators."
                     )
 
-    @cached_property
-    def _rows(self) -> bytes:
-        """The data rows, without empty ones at the end or a last one that was cut off."""
-        body, separator = self._body, self._layout.separator
-        if self._layout.aligned:
-            body = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", body))
-        filled = len(body.rstrip(f"{separator}\n "))
-        end = body.find("\n", filled)
-        if end >= 0:
-            return body[:end].encode()
-        rest, _, last = body.rpartition("\n")
-        if rest and last.count(separator) < len(self.names) - 1:
-            self.notes.append(f"The last line of {self.path.name} is cut off, and was left out.")
-            return rest.encode()
-        return body.encode()
 
-    def _uneven(self, row: str) -> str:
-        separator, columns = self._layout.separator, len(self.names)
-        cells = row.count(separator) + 1
-        if separator == "," and cells > columns:
-            fix = (
-                "Commas seem to be both the separator and the decimal mark, which cannot be "
-                "undone. Export it again with decimal points."
-            )
-        else:
-            fix = "Complete or remove that row."
-        return f"{self.path}: the row {row[:60]!r} has {cells} cells, not {columns}. {fix}"
+def _without_missing(cells: pa.Array) -> pa.Array:
+    return pc.if_else(pc.is_in(pc.ascii_lower(cells), _MISSING), None, cells)

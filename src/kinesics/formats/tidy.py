@@ -1,5 +1,6 @@
 """Result tables as CSV that R reads as it is, and that a spreadsheet cannot run."""
 
+import re
 from collections.abc import Collection
 from pathlib import Path
 
@@ -16,7 +17,8 @@ def write_tidy(table: pd.DataFrame, path: Path) -> None:
         safe[name] = text.mask(text.str.match(_FORMULA), "'" + text)
     for name in table.select_dtypes("bool"):
         safe[name] = table[name].map({True: "true", False: "false"})
-    safe.to_csv(path, index=False, float_format="%.8g", lineterminator="\n")
+    header = [f"'{name}" if re.match(_FORMULA, name) else name for name in table]
+    safe.to_csv(path, index=False, header=header, float_format="%.8g", lineterminator="\n")
 
 
 def read_tidy(path: Path, text_columns: Collection[str]) -> pd.DataFrame:

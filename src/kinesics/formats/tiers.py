@@ -9,7 +9,7 @@ import numpy as np
 from kinesics.core import channels, limits
 from kinesics.core.channels import spelling_key
 from kinesics.core.errors import InputError
-from kinesics.core.recording import Event, Source
+from kinesics.core.recording import Event, Footage, Source
 from kinesics.core.runs import flags_of
 from kinesics.core.track import Timing, Track
 from kinesics.formats.study import StudyRow
@@ -129,3 +129,35 @@ def unreadable(path: Path, kind: str, program: str) -> InputError:
     return InputError(
         f"{path}: is not a whole {kind} file. Open it in {program} and save it again."
     )
+
+
+def on_media_clock(
+    tiers: Sequence[Tier], videos: Sequence[Footage]
+) -> tuple[list[Tier], list[tuple[str, int]]]:
+    """Tiers in whole milliseconds that never overlap, and each video with its time at their zero.
+
+    Zero is the start of the latest video that misses no interval. Later ones cannot be linked.
+    """
+    first = min((start for tier in tiers for start, _, _ in tier.intervals), default=np.inf)
+    linked = [
+        each
+        for each in videos
+        if each.offset_s <= max(first, min(v.offset_s for v in videos)) + 1e-3
+    ]
+    linked.sort(key=lambda each: -each.offset_s)
+    zero, pace = (linked[0].offset_s, 1 + linked[0].drift) if linked else (min(first, 0), 1)
+    timed = []
+    for tier in tiers:
+        intervals, free = list[tuple[float, float, str]](), 0
+        for start, end, label in tier.intervals:
+            start, end = (max(round((time - zero) / pace * 1000), free) for time in (start, end))
+            if start < end:
+                intervals.append((start, free := end, _printable(label)))
+        timed.append(
+            Tier(_printable(tier.name), _printable(tier.speaker), intervals, tier.annotator)
+        )
+    return timed, [(each.file, round((zero - each.offset_s) * 1000)) for each in linked]
+
+
+def _printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -62,10 +62,18 @@ def _block(recording: Recording, times: Floats, person: int, frames: slice) -> p
     return pa.table(columns)
 
 
-def read_tracks(path: Path) -> Recording:
+def is_tracks(path: Path) -> bool:
+    """Whether a file is one of ours, and not another program's Parquet table."""
+    try:
+        return path.suffix.lower() == ".parquet" and _KEY in (pq.read_schema(path).metadata or {})
+    except (pa.ArrowException, OSError, UnicodeDecodeError):
+        return False
+
+
+def read_tracks(path: Path, content: bytes | None = None) -> Recording:
     """Open a file that `write_tracks` stored, in this release or any earlier one."""
     try:
-        with pq.ParquetFile(path) as file:
+        with pq.ParquetFile(path if content is None else pa.BufferReader(content)) as file:
             table = file.read(use_threads=False)
         about = json.loads(table.schema.metadata[_KEY])
         if about["format_version"] > FORMAT_VERSION:

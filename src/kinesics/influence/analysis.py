@@ -64,7 +64,7 @@ def measure_influence(
     options = options or Options()
     workers = workers or Workers(options.jobs)
     suited = [r for r in recordings if len(r.people) > 1 and set(r.channels) & set(EXPRESSIONS[1:])]
-    found = workers.map("Influence", lambda recording: _rows(recording, options), suited)
+    found = workers.each("Influence", _rows, suited, options.but_for("seed", "mix_trackers"))
     edges = tidy(itertools.chain.from_iterable(found), _COLUMNS.split())
     families = edges.groupby(["recording", "kind"])["p"]
     corrected = pd.Series(q_values(families.min().to_numpy()), families.min().index)
@@ -72,9 +72,7 @@ def measure_influence(
         pd.MultiIndex.from_frame(edges[["recording", "kind"]])
     )
     edges["q"] = np.minimum(edges["p"] * scale.to_numpy(), 1)
-    graphs = workers.map(
-        "Emotion Rank", lambda r: balance_rows(r, options.impressions.alphas), suited
-    )
+    graphs = workers.each("Emotion Rank", balance_rows, suited, options.impressions.alphas)
     return Influence(
         edges,
         _ranks(edges),

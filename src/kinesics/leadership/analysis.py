@@ -62,14 +62,14 @@ def find_leaders(
     options = options or Options()
     workers, methods = workers or Workers(options.jobs), options.leadership.methods
     pairs = list(pairs_of(recordings, options.channels))
-    obstacles = {pair: pair.obstacle(options.mix_trackers) for pair in pairs}
+    options = options.but_for("leadership", "seed", "mix_trackers")
+    obstacles = dict(
+        zip(pairs, workers.each("Pairs", Pair.obstacle, pairs, options.mix_trackers), strict=True)
+    )
     testable = [pair for pair in pairs if not obstacles[pair]]
     met = meet_strangers(testable, options, workers) if "default" in methods else {}
-
-    def test(pair: Pair) -> _Found:
-        return _test(pair, obstacles[pair], met.get(pair, Strangers()), options)
-
-    found = dict(zip(pairs, workers.map("Who leads", test, pairs), strict=True))
+    tasks = [(pair, obstacles[pair], met.get(pair, Strangers())) for pair in pairs]
+    found = dict(zip(pairs, workers.each("Who leads", _test, tasks, options), strict=True))
     by_channel = _grouped(testable, lambda pair: (pair.recording.name, pair.channel))
     if "default" in methods:
         for alike in _grouped(testable, lambda pair: pair.key[:3]):
@@ -79,7 +79,7 @@ def find_leaders(
     if "granger-conditional" in methods:
         groups = [alike for alike in by_channel if len(alike[0].recording.people) > 2]
         granger = options.leadership.granger
-        fits = workers.map("Groups", lambda alike: printed.conditional(alike, granger), groups)
+        fits = workers.each("Groups", printed.conditional, groups, granger)
         for alike, rows in zip(groups, fits, strict=True):
             for pair, row in zip(alike, rows, strict=True):
                 found[pair].rows["granger-conditional"] = row
@@ -111,7 +111,8 @@ def _grouped(pairs: Iterable[Pair], key: Callable[[Pair], Hashable]) -> list[lis
     return list(groups.values())
 
 
-def _test(pair: Pair, obstacle: str, strangers: Strangers, options: Options) -> _Found:
+def _test(task: tuple[Pair, str, Strangers], options: Options) -> _Found:
+    pair, obstacle, strangers = task
     recording, granger = pair.recording, options.leadership.granger
     methods: set[str] = set(options.leadership.methods)
     if len(recording.people) < 3:

@@ -39,7 +39,7 @@ def meet_strangers(
     for tested, borrowed in panels_of(pairs):
         ring = [tested[index] for index in rng.permutation(len(tested))]
         partners.update(zip(ring, ring[1:] + borrowed + ring[:1], strict=False))
-    found = workers.map("Strangers", lambda two: _z(*two, options), list(partners.items()))
+    found = workers.each("Strangers", _z, list(partners.items()), options)
     own = {pair: z for pair, z in zip(partners, found, strict=True) if not np.isnan(z)}
     by_kind = defaultdict(list)
     for pair, z in own.items():
@@ -49,8 +49,8 @@ def meet_strangers(
     return {pair: Strangers(z, coupled.get(pair.kind)) for pair, z in own.items()}
 
 
-def _z(pair: Pair, other: Pair, options: Options) -> float:
-    rate = pair.recording.rate
+def _z(two: tuple[Pair, Pair], options: Options) -> float:
+    (pair, other), rate = two, two[0].recording.rate
     a = pair.signal(pair.by_role[0])
     b = at_rate(other.signal(other.by_role[1]), other.recording.rate, rate)
     frames = min(a.size, b.size)

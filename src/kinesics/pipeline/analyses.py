@@ -35,7 +35,9 @@ def run_analyses(
         name: run(recordings, options, workers) for name, run in _ANALYSES.items() if name in needed
     }
     if "conditions" in asked:
-        found["conditions"] = compare_conditions(recordings, list(_outcomes(found)), options)
+        found["conditions"] = compare_conditions(
+            recordings, list(_outcomes(found)), options, workers
+        )
     return {name: result for name, result in found.items() if name in asked}
 
 

@@ -6,17 +6,22 @@ from pathlib import Path
 import pandas as pd
 
 from kinesics.core.errors import InputError
+from kinesics.core.memory import digest
 from kinesics.core.options import Config, ExpressionModel, Options, resolve_options
 from kinesics.core.results import Results
-from kinesics.core.work import Progress, Workers, no_progress
+from kinesics.core.work import Progress, no_progress
+from kinesics.formats.tracks import read_tracks
 from kinesics.pipeline import store
 from kinesics.pipeline.analyses import run_analyses
-from kinesics.pipeline.dictionary import with_dictionary
-from kinesics.pipeline.inputs import AnyPath, Inputs, is_video, plan_study
+from kinesics.pipeline.gathering import gather
+from kinesics.pipeline.hashes import stamp_of
+from kinesics.pipeline.inputs import AnyPath, Inputs, Study, is_video, plan_study
 from kinesics.pipeline.overlays import overlays
-from kinesics.pipeline.quality import quality_table
-from kinesics.pipeline.run import Input, finish, read_for
+from kinesics.pipeline.quality import checked
+from kinesics.pipeline.run import Input, finish
 from kinesics.pipeline.simulated import simulated, write_study
+from kinesics.pipeline.wide import pairs_table
+from kinesics.pipeline.workspace import workspace
 from kinesics.report.truth import Truth
 from kinesics.simulation import Design, Kind, simulate_dyads
 
@@ -36,6 +41,7 @@ def analyze(
     overlay: bool | None = None,
     config: Config = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     seed: int | None = None,
     progress: Progress = no_progress,
 ) -> Results:
@@ -66,7 +72,9 @@ def analyze(
     config : path, mapping or Options, optional
         Further settings. The arguments above override it.
     jobs, seed : int, optional
-        Threads (default: one a core), and the seed of the time shifts (default: 0).
+        Workers (default: one a core), and the seed of the time shifts (default: 0).
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then do the work.
     progress : callable, optional
         Called with the name of a task and the share of it that is done.
 
@@ -92,6 +100,7 @@ def analyze(
         body=body,
         overlay=overlay,
         jobs=jobs,
+        scheduler=scheduler,
         seed=seed,
     )
     return _analyze(inputs, out, options, progress)
@@ -108,6 +117,7 @@ def extract(
     overlay: bool | None = None,
     config: Config = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     progress: Progress = no_progress,
 ) -> Results:
     """Turn videos into tracks, without analysing them.
@@ -123,25 +133,31 @@ def extract(
         body=body,
         overlay=overlay,
         jobs=jobs,
+        scheduler=scheduler,
     )
     study = plan_study(videos, options, each_alone=True)
     for path in (row.file for plan in study.plans for row in plan.rows):
         if not study.described_by and not is_video(path):
             raise InputError(f"{path}: is not a video. Give tables straight to 'analyze'.")
-    workers = Workers(options.jobs, progress)
-    read = read_for(study, out, options, workers)
-    run, recordings = store.describe_run("extract", study, options, read.failures), read.recordings
-    earlier = None if out is None else store.earlier_run(Path(out))
-    if out is not None and earlier and earlier["command"] == "extract":
-        kept = store.load(out).recordings
-        if not kept.keys() & recordings.keys():
-            run["inputs"] = earlier["inputs"] | run["inputs"]
-        recordings = {**kept, **recordings}
-    tables = with_dictionary({"quality": quality_table(recordings, read.failures)})
-    results = Results(recordings, tables, run)
-    if out is None:
-        return results
-    return store.save(results, Path(out), add_files=overlays(read, options, workers))
+    with workspace(out, options, progress, remembers=True) as space:
+        key = _key("extract", study, options)
+        if done := store.unchanged(space.out, space.workers.memory, key):
+            return done
+        read = gather(study, options, space)
+        facts, tracks = list(read.facts), dict(read.tracks)
+        earlier = space.out and store.earlier_run(space.out)
+        if space.out and earlier and earlier["command"] == "extract":
+            kept = {n: space.out / file for n, file in earlier["tracks"].items() if n not in tracks}
+            hashes = earlier["inputs"] if len(kept) == len(earlier["tracks"]) else {}
+            facts[:0] = [
+                checked(read_tracks(f), None, options)[1]._replace(hashes=hashes)
+                for f in kept.values()
+            ]
+            tracks = kept | tracks
+        given = Input(study, facts, read.failures, {}, tracks)
+        return finish(
+            "extract", given, {}, options, space, overlays(read, options, space.workers), key=key
+        )
 
 
 def simulate(
@@ -223,11 +239,24 @@ def _analyze(
     progress: Progress,
     truth: pd.DataFrame | None = None,
 ) -> Results:
-    study, workers = plan_study(inputs, options), Workers(options.jobs, progress)
-    read = read_for(study, out, options, workers)
-    found = run_analyses(list(read.recordings.values()), options, workers)
-    if truth is not None:
-        found = {"truth": Truth(truth, found)} | found
-    return finish(
-        "analyze", Input.of(study, read), found, options, out, overlays(read, options, workers)
-    )
+    study = plan_study(inputs, options)
+    with workspace(out, options, progress, remembers=True) as space:
+        key, workers = _key("analyze" if truth is None else "demo", study, options), space.workers
+        if done := store.unchanged(space.out, workers.memory, key):
+            return done
+        read = gather(study, options, space)
+        found = run_analyses(recordings := list(read.recordings.values()), options, workers)
+        further = {"pairs": pairs_table(recordings, found)}
+        if truth is not None:
+            found = {"truth": Truth(truth, found)} | found
+        given = Input(study, read.facts, read.failures, read.recordings, read.tracks)
+        return finish(
+            "analyze", given, found, options, space, overlays(read, options, workers), further, key
+        )
+
+
+def _key(command: str, study: Study, options: Options) -> bytes:
+    """All that a run's results depend on."""
+    files = [*study.described_by, *(row.file for plan in study.plans for row in plan.rows)]
+    settings = options.model_dump_json(exclude={"jobs", "scheduler"})
+    return digest(command, study, list(map(stamp_of, files)), settings)

@@ -12,12 +12,17 @@ _HEADER = ["table", "column", "type", "meaning"]
 def with_dictionary(tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
     """The tables, and one more with a row for each of their columns."""
     headers = {name: list(table) for name, table in tables.items()} | {"dictionary": _HEADER}
-    words = {(n, c) for n, own in tables.items() for c in own if own[c].dtype == "str"}
+    words = {(n, c) for n, t in tables.items() for c in t if t[c].dtype == "str"}
+    own = {
+        (n, c): said for n, t in tables.items() for c, said in t.attrs.get("meanings", {}).items()
+    }
     rows = [
         (table, column, TEXT if (table, column) in words else kind, meaning)
         for table, columns in headers.items()
         for column in columns
-        for kind, meaning in [COLUMNS.get(f"{table}.{column}", COLUMNS[column])]
+        for kind, meaning in [
+            own.get((table, column)) or COLUMNS.get(f"{table}.{column}") or COLUMNS[column]
+        ]
     ]
     return {
         **tables,

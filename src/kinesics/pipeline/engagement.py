@@ -2,10 +2,10 @@
 
 import contextlib
 import itertools
-import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +16,6 @@ from kinesics.core.model import Model
 from kinesics.core.options import Options
 from kinesics.core.recording import Recording
 from kinesics.core.results import Results
-from kinesics.core.work import Workers
 from kinesics.engagement import coding, prediction, training
 from kinesics.engagement.augment import SWAPPING, Augmenter
 from kinesics.engagement.clips import Clips, describe
@@ -29,18 +28,15 @@ from kinesics.formats.elan_labels import is_elan, read_elan_labels
 from kinesics.formats.labels import read_labels
 from kinesics.formats.model import write_model
 from kinesics.learning.task import require_fit
-from kinesics.pipeline import store
-from kinesics.pipeline.dictionary import with_dictionary
-from kinesics.pipeline.inputs import AnyPath, Study, is_video
+from kinesics.pipeline.inputs import Study, is_video
 from kinesics.pipeline.maps import Maps
 from kinesics.pipeline.run import Input, describe_each, finish
+from kinesics.pipeline.workspace import CLIPS, Workspace
 
 _PREVIEWED = 3
 
 
-def train(
-    study: Study, labels: Path, out: AnyPath | None, options: Options, workers: Workers
-) -> Results:
+def train(study: Study, labels: Path, options: Options, space: Workspace) -> Results:
     kinds, options = training.kinds_of(options), _with_bodies(options)
     if is_elan(labels):
         rated = read_elan_labels(labels, study.names, options.outcome)
@@ -56,47 +52,40 @@ def train(
         k.frames and not k.spec for k in kinds
     ):
         weights_folder(options.engagement.backbone)  # Fail now, and not after hours of tracking.
-    with scratch(out) as folder:
+    with _scratch(space) as folder:
         frames = max(kind.frames for kind in kinds)
         cut = Cut(frames, bool(set(SWAPPING) & set(options.augment)), folder) if frames else None
         found, given = describe_each(
             study,
-            out,
             options,
-            workers,
+            space,
             lambda r, o: describe(r, o, sorted(spans[r.name]), coded.clip_s, cut),
         )
-        with workers:
-            trained = training.train(found, coded, augmenter, folder, options, workers)
+        with space.workers:
+            trained = training.train(found, coded, augmenter, folder, options, space.workers)
     return finish(
-        "train", given, {"engagement": trained}, options, out, partial(write_model, trained.model)
+        "train", given, {"engagement": trained}, options, space, partial(write_model, trained.model)
     )
 
 
-def predict(
-    model: Model, study: Study, out: AnyPath | None, options: Options, workers: Workers
-) -> Results:
-    with scratch(out) as folder:
-        found, given = _clips(model, study, out, folder, options, workers)
-        with workers:
-            predicted = prediction.predict(model, found, workers)
-    return finish("predict", given, {"engagement": predicted}, options, out)
+def predict(model: Model, study: Study, options: Options, space: Workspace) -> Results:
+    with _scratch(space) as folder:
+        found, given = _clips(model, study, folder, options, space)
+        with space.workers:
+            predicted = prediction.predict(model, found, space.workers)
+    return finish("predict", given, {"engagement": predicted}, options, space)
 
 
-def explain(
-    model: Model, study: Study, out: AnyPath | None, options: Options, workers: Workers
-) -> Results:
-    with scratch(out) as folder:
-        found, given = _clips(
-            model, study, out, folder, options, workers, options.engagement.explained
-        )
+def explain(model: Model, study: Study, options: Options, space: Workspace) -> Results:
+    with _scratch(space) as folder:
+        found, given = _clips(model, study, folder, options, space, options.engagement.explained)
         maps = Maps(folder)
-        with workers:
-            explained = explain_clips(model, found, options, workers, maps.add)
-    return finish("explain", given, {"explanations": explained}, options, out, maps.write)
+        with space.workers:
+            explained = explain_clips(model, found, options, space.workers, maps.add)
+    return finish("explain", given, {"explanations": explained}, options, space, maps.write)
 
 
-def preview(study: Study, out: AnyPath, options: Options, workers: Workers) -> Results:
+def preview(study: Study, options: Options, space: Workspace) -> Results:
     kinds = (
         "none",
         "general",
@@ -110,13 +99,12 @@ def preview(study: Study, out: AnyPath, options: Options, workers: Workers) -> R
         study.only(study.names[:: -(-len(study.names) // _PREVIEWED)]),
         Augmenter(options),
     )
-    with scratch(out) as folder:
+    with _scratch(space) as folder:
         cut, most = Cut(6, bool(options.donors), folder), _PREVIEWED // len(study.names)
         found, given = describe_each(
             study,
-            out,
             options,
-            workers,
+            space,
             lambda r, o: describe(r, o, [coding.WHOLE], o.engagement.clip_s or 5, cut, most),
         )
         rng, strips, captions = np.random.default_rng(options.seed), [], []
@@ -130,24 +118,20 @@ def preview(study: Study, out: AnyPath, options: Options, workers: Workers) -> R
             raise InputError(
                 "There is no video to preview. Give videos, or a folder that extract made of them."
             )
-    run = store.describe_run("preview", study, options, given.failures) | {
-        "findings": augmenter.notes
-    }
-    results = Results({}, with_dictionary(given.tables), run)
 
     def write(folder: Path) -> None:
         (folder / "preview.jpg").write_bytes(sheet(strips, captions))
 
-    return store.save(results, Path(out), add_files=write)
+    results = finish("preview", given, {}, options, space, write)
+    return replace(results, run={**results.run, "findings": augmenter.notes})
 
 
 def _clips(
     model: Model,
     study: Study,
-    out: AnyPath | None,
     folder: Path,
     options: Options,
-    workers: Workers,
+    space: Workspace,
     most: int | None = None,
 ) -> tuple[list[Clips], Input]:
     """Every clip of each recording as the model takes it, or `most` of them."""
@@ -171,7 +155,7 @@ def _clips(
         return describe(recording, options, [coding.WHOLE], model.about["clip_s"], cut, most)
 
     options = Options.checked(_with_bodies(options).model_dump() | model.about["settings"])
-    return describe_each(study, out, options, workers, clips)
+    return describe_each(study, options, space, clips)
 
 
 def _with_bodies(options: Options) -> Options:
@@ -179,16 +163,10 @@ def _with_bodies(options: Options) -> Options:
 
 
 @contextlib.contextmanager
-def scratch(out: AnyPath | None) -> Iterator[Path]:
-    """Where clips and checkpoints wait. In `out` they outlast an interruption, but no other end."""
-    if out is None:
-        with tempfile.TemporaryDirectory() as folder:
-            yield Path(folder)
+def _scratch(space: Workspace) -> Iterator[Path]:
+    """Where clips and checkpoints wait."""
+    if space.unfinished:
+        yield space.unfinished / CLIPS
         return
-    store.earlier_run(Path(out))
-    clips = Path(out) / store.UNFINISHED / "clips"
-    try:
-        yield clips
-    except InputError:
-        shutil.rmtree(clips, ignore_errors=True)
-        raise
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder)

@@ -11,6 +11,8 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 
+import filelock
+
 from kinesics.core.errors import OutputError
 from kinesics.formats.run import RUN_FILE
 
@@ -39,20 +41,45 @@ def check_writable(folder: Path) -> None:
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():
         raise OutputError(f"{nearest}: is a file. Name a folder for the results.")
-    with _explained(folder), tempfile.TemporaryFile(dir=nearest):
+    with explained(folder), tempfile.TemporaryFile(dir=nearest):
         pass
 
 
 @contextlib.contextmanager
 def staging(folder: Path) -> Iterator[Path]:
     """An empty folder inside `folder`, to write into before `publish`."""
-    with _explained(folder):
+    with explained(folder):
         folder.mkdir(parents=True, exist_ok=True)
         stage = Path(tempfile.mkdtemp(prefix=".writing-", dir=folder))
         try:
             yield stage
         finally:
             shutil.rmtree(stage, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other runs out of `folder`. The system lets go if this process dies."""
+    is_new, lock = not folder.exists(), filelock.FileLock(folder / ".lock", blocking=False)
+    with explained(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise OutputError(
+                f"{folder}: another run is writing there. Wait for it, or choose another folder."
+            ) from None
+    try:
+        for abandoned in folder.glob(".writing-*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        yield
+    finally:
+        with contextlib.suppress(OSError):  # Windows removes it on release, and not before.
+            (folder / ".lock").unlink()
+        lock.release()
+        with contextlib.suppress(OSError):
+            if is_new:
+                folder.rmdir()  # Only if it is empty.
 
 
 def files_in(stage: Path) -> list[str]:
@@ -98,7 +125,7 @@ def _remove(attic: Path) -> None:
 
 
 @contextlib.contextmanager
-def _explained(folder: Path) -> Iterator[None]:
+def explained(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -3,11 +3,11 @@
 import glob
 import os
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from kinesics.core.errors import InputError
+from kinesics.core.errors import InputError, refuse_all
 from kinesics.core.options import Options
 from kinesics.core.recording import Recording
 from kinesics.formats.gft import group_and_person
@@ -15,6 +15,7 @@ from kinesics.formats.openpose import is_openpose
 from kinesics.formats.resistance import games_among
 from kinesics.formats.run import RUN_FILE, read_run
 from kinesics.formats.study import STUDY_NAMES, StudyRow, is_study, read_study
+from kinesics.formats.tracks import is_tracks
 
 AnyPath = str | os.PathLike[str]
 Inputs = AnyPath | Recording | Iterable[AnyPath | Recording]
@@ -34,10 +35,6 @@ def is_audio(path: Path) -> bool:
     return path.suffix.lower() in _AUDIO_SUFFIXES.split()
 
 
-def is_stored(path: Path) -> bool:
-    return path.suffix.lower() == ".parquet"
-
-
 @dataclass(frozen=True)
 class Plan:
     """One recording to make. `whole` means that its one file is a stored recording."""
@@ -46,6 +43,10 @@ class Plan:
     rows: tuple[StudyRow, ...]
     whole: bool = False
     notes: tuple[str, ...] = ()
+
+    @property
+    def files(self) -> str:
+        return ", ".join(dict.fromkeys(str(row.file) for row in self.rows))
 
     def shared(self, column: str) -> str:
         """The group or condition, which any of the rows may give."""
@@ -94,12 +95,13 @@ def plan_study(inputs: Inputs, options: Options, *, each_alone: bool = False) ->
 
 def _existing(names: Sequence[AnyPath]) -> list[Path]:
     """Expands wildcards, which Windows shells and notebooks leave to the program."""
-    paths: list[Path] = []
+    paths, problems = list[Path](), []
     for name in map(os.path.expanduser, names):
         found = [name] if os.path.exists(name) else sorted(glob.glob(name))  # noqa: PTH110, PTH207
         if not found:
-            raise InputError(f"{name}: no such file or folder. Check the path.")
+            problems.append(f"{name}: no such file or folder. Check the path.")
         paths += map(Path, found)
+    refuse_all(problems)
     return list(dict.fromkeys(paths))
 
 
@@ -137,8 +139,8 @@ def _gft_plans(paths: Sequence[Path]) -> list[Plan]:
 def _stored_plans(folder: Path) -> list[Plan]:
     if not (folder / RUN_FILE).is_file():
         raise InputError(
-            f"{folder}: holds no study.csv, GFT files or results of kinesics. Add a "
-            "study.csv, or name the files of one recording."
+            f"{folder}: holds no study.csv, GFT files or results of kinesics. Draft a "
+            "study.csv with 'kinesics init', or name the files of one recording."
         )
     return [
         Plan(name, (StudyRow(recording=name, file=folder / file),), whole=True)
@@ -150,17 +152,20 @@ def _study_plans(path: Path, options: Options) -> list[Plan]:
     by_recording = defaultdict(list)
     for row in read_study(path):
         by_recording[row.recording].append(_with_channel(row, options))
-    plans = []
+    plans, problems = [], list[str]()
     for name, rows in by_recording.items():
         where = f"{path}: recording {name!r}"
         for column in ("group", "condition"):
-            _agree(where, column, rows)
-        for person in {row.person for row in rows} - {""}:
-            _agree(f"{where}, person {person!r},", "role", [r for r in rows if r.person == person])
+            problems += _conflict(where, column, rows)
+        for person in dict.fromkeys(row.person for row in rows if row.person):
+            problems += _conflict(
+                f"{where}, person {person!r},", "role", [r for r in rows if r.person == person]
+            )
         for column in ("start_s", "end_s"):  # Written once, they hold for the whole recording.
             if len(given := {getattr(row, column) for row in rows} - {None}) == 1:
                 rows = [row.model_copy(update=dict.fromkeys([column], *given)) for row in rows]
         plans.append(Plan(name, tuple(rows)))
+    refuse_all(problems)
     return plans
 
 
@@ -171,10 +176,9 @@ def _with_channel(row: StudyRow, options: Options) -> StudyRow:
     return row.model_copy(update={"channel": options.people_in_columns})
 
 
-def _agree(where: str, column: str, rows: Sequence[StudyRow]) -> None:
-    given = sorted({getattr(row, column) for row in rows} - {""})
-    if len(given) > 1:
-        raise InputError(f"{where} has the {column} {given[0]!r} and also {given[1]!r}. Keep one.")
+def _conflict(where: str, column: str, rows: Sequence[StudyRow]) -> Iterator[str]:
+    if len(given := sorted({getattr(row, column) for row in rows} - {""})) > 1:
+        yield f"{where} has the {column} {given[0]!r} and also {given[1]!r}. Keep one."
 
 
 def _loose_plans(paths: list[Path], options: Options, each_alone: bool) -> list[Plan]:
@@ -196,7 +200,7 @@ def _loose_plans(paths: list[Path], options: Options, each_alone: bool) -> list[
         name = common[:cut].rstrip("_-. ") if cut > 0 else ""
         name = name or paths[0].absolute().parent.name or "recording"
     rows = tuple(StudyRow(recording=name, file=path) for path in paths)
-    return [Plan(name, rows, whole=len(paths) == 1 and is_stored(paths[0]))]
+    return [Plan(name, rows, whole=len(paths) == 1 and is_tracks(paths[0]))]
 
 
 def distinct_stems(paths: Sequence[Path]) -> list[str]:

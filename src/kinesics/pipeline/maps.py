@@ -21,6 +21,7 @@ class Maps:
 
     def add(self, clip: Clip, caption: str, frames: Pixels) -> None:
         path = self._folder / f"map-{safe_stems([caption + repr(clip.start_s)]).popitem()[1]}.npy"
+        self._folder.mkdir(exist_ok=True)
         np.save(path, frames)
         self._clips[clip.recording].append((clip.start_s, clip.end_s, caption, path))
 

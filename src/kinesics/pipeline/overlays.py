@@ -5,12 +5,13 @@ from pathlib import Path
 
 from kinesics.core.options import Options
 from kinesics.core.work import Workers
+from kinesics.formats.tracks import read_tracks
 from kinesics.pipeline.folder import safe_stems
+from kinesics.pipeline.gathering import Gathered
 from kinesics.pipeline.inputs import distinct_stems
-from kinesics.pipeline.reading import Read
 
 
-def overlays(read: Read, options: Options, workers: Workers) -> Callable[[Path], None] | None:
+def overlays(read: Gathered, options: Options, workers: Workers) -> Callable[[Path], None] | None:
     """A function that writes them into `overlays/` of a folder, if they were asked for."""
     videos = [(each, video) for each in read.recordings.values() for video in each.cameras]
     videos = [(each, video) for each, video in videos if Path(video.file).is_file()]
@@ -27,7 +28,9 @@ def overlays(read: Read, options: Options, workers: Workers) -> Callable[[Path],
     def write_all(folder: Path) -> None:
         def write(number: int) -> None:
             target = folder / "overlays" / f"{safe[names[number]]}.mp4"
-            write_overlay(*videos[number], target, workers.progress)
+            whole = read.tracks[videos[number][0].name]
+            recording = read_tracks(whole) if isinstance(whole, Path) else whole
+            write_overlay(recording, videos[number][1], target, workers.progress)
 
         (folder / "overlays").mkdir()
         safe = safe_stems(names)

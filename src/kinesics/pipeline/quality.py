@@ -1,56 +1,84 @@
-"""The tables that say what went in: `quality` and `clocks`."""
+"""The tables that say what went in: `quality`, `exclusions` and `clocks`."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from kinesics.core import channels
-from kinesics.core.recording import Recording
+from kinesics.core.options import Options
+from kinesics.core.recording import Footage, Recording
+from kinesics.pipeline.gate import Exclusion, analysed, gated
+from kinesics.pipeline.hashes import sha256_of
 from kinesics.pipeline.inputs import Plan
 from kinesics.synchrony.measures.measure import MIN_PRESENT
 
 _QUALITY = "recording person coverage note group condition role duration_s rate tracker"
+_CLOCKS = ["recording", "file", "offset_s", "drift_ppm", "from_sound"]
 
 
-def quality_table(recordings: Mapping[str, Recording], failures: Mapping[str, str]) -> pd.DataFrame:
-    """A row for each person, and one for each recording that failed."""
-    rows = [row for recording in recordings.values() for row in _people(recording)]
-    rows += [
-        (name, "", np.nan, f"Left out. {reason}", "", "", "", np.nan, np.nan, "")
-        for name, reason in failures.items()
+class Facts(NamedTuple):
+    """One recording's rows of those tables, its videos, and the SHA-256 of each of its files."""
+
+    name: str
+    quality: list[tuple[Any, ...]]
+    exclusions: list[Exclusion]
+    clocks: list[tuple[Any, ...]]
+    footage: list[Footage]
+    hashes: dict[str, str]
+
+
+def checked(recording: Recording, plan: Plan | None, options: Options) -> tuple[Recording, Facts]:
+    """The recording as it passes the gate, and what there is to say about it."""
+    passed, excluded = gated(recording, options)
+    rows = plan.rows if plan else ()
+    clocks = [
+        (recording.name, r.file.as_posix(), r.offset_s, r.drift * 1e6, r.auto_offset) for r in rows
     ]
-    return pd.DataFrame(rows, columns=_QUALITY.split())
+    quality = list(_people(recording, passed.notes, excluded))
+    hashes = {row.file.as_posix(): sha256_of(row.file) for row in rows}
+    return passed, Facts(
+        recording.name,
+        quality,
+        excluded,
+        list(dict.fromkeys(clocks)),
+        list(recording.cameras),
+        hashes,
+    )
 
 
-def clocks_table(plans: Sequence[Plan]) -> pd.DataFrame:
-    """The offset of each file."""
-    rows = [
-        (plan.name, row.file.as_posix(), row.offset_s, row.drift * 1e6, row.auto_offset)
-        for plan in plans
-        for row in plan.rows
+def input_tables(facts: Sequence[Facts], failures: Mapping[str, str]) -> dict[str, pd.DataFrame]:
+    """A recording that failed has a row in `quality` and in `exclusions`."""
+    quality = [row for each in facts for row in each.quality]
+    quality += [
+        (n, "", np.nan, f"Left out. {why}", "", "", "", np.nan, np.nan, "")
+        for n, why in failures.items()
     ]
-    columns = ["recording", "file", "offset_s", "drift_ppm", "from_sound"]
-    return pd.DataFrame(list(dict.fromkeys(rows)), columns=columns)
+    excluded = [Exclusion(name, "", "", reason) for name, reason in failures.items()]
+    excluded += [row for each in facts for row in each.exclusions]
+    return {
+        "quality": pd.DataFrame(quality, columns=_QUALITY.split()),
+        "exclusions": pd.DataFrame(excluded, columns=Exclusion._fields, dtype=str),
+        "clocks": pd.DataFrame([row for each in facts for row in each.clocks], columns=_CLOCKS),
+    }
 
 
-def _people(recording: Recording) -> Iterator[tuple[object, ...]]:
+def _people(
+    recording: Recording, doubts: Mapping[str, str], excluded: Sequence[Exclusion]
+) -> Iterator[tuple[Any, ...]]:
     for person in recording.people:
         names = list(recording.sources.get(person) or recording.channels)
-        signals = {name: recording.signal(person, name) for name in names}
-        shares = {name: 1 - np.isnan(signal).mean() for name, signal in signals.items()}
+        shares = {name: 1 - np.isnan(recording.signal(person, name)).mean() for name in names}
         coverage = float(np.median(list(shares.values())))
-        shown = [name for name in names if channels.is_analysed_by_default(name, names)]
-        shown = [name for name in shown if recording.source(person, name).validated]
-        sparse = [name for name in shown if shares[name] < MIN_PRESENT]
-        flat = [n for n in shown if shares[n] and np.nanmin(signals[n]) == np.nanmax(signals[n])]
-        notes = [recording.notes.get(person), recording.notes.get("")]
+        sparse = [name for name in analysed(recording, person) if shares[name] < MIN_PRESENT]
+        notes, reasons = [doubts.get(person), doubts.get("")], dict[str, list[str]]()
         if coverage < MIN_PRESENT:
             notes.append(f"Has data for under {MIN_PRESENT:.0%} of the recording.")
         elif sparse:
             notes.append(f"Under {MIN_PRESENT:.0%} present: {', '.join(sparse)}.")
-        if flat:
-            notes.append(f"Never changes: {', '.join(flat)}.")
+        for each in (each for each in excluded if each.person == person and shares[each.channel]):
+            reasons.setdefault(each.reason.split(". ")[0].rstrip("."), []).append(each.channel)
+        notes += [f"{reason}: {', '.join(own)}." for reason, own in reasons.items()]
         if len(recording.people) == 1:
             notes.append("Alone in this recording; synchrony needs two people.")
         sources = (recording.source(person, name) for name in names)

@@ -1,88 +1,74 @@
 """How every command with a report begins and ends."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
 
-from kinesics.core.errors import InputError
+from kinesics.core.errors import refuse_all
 from kinesics.core.options import Options
 from kinesics.core.recording import Recording
 from kinesics.core.results import Results
-from kinesics.core.work import Workers, attempt
+from kinesics.core.work import attempt
 from kinesics.pipeline import store
 from kinesics.pipeline.dictionary import with_dictionary
-from kinesics.pipeline.inputs import AnyPath, Study
-from kinesics.pipeline.quality import clocks_table, quality_table
-from kinesics.pipeline.reading import Read, read_recordings, require_any
+from kinesics.pipeline.gathering import batches_of, check_ahead
+from kinesics.pipeline.inputs import Plan, Study, is_video
+from kinesics.pipeline.quality import Facts, checked, input_tables
+from kinesics.pipeline.reading import read_recordings
+from kinesics.pipeline.workspace import Workspace
 from kinesics.report import findings, render_report
 
 _Found = TypeVar("_Found")
 
 
 class Input(NamedTuple):
-    """What went in: the recordings to store, those that failed, and the tables about all."""
+    """What went in. `recordings` are for the report, and `tracks` are to be stored."""
 
     study: Study
-    recordings: Mapping[str, Recording]
-    failures: Mapping[str, str]
-    tables: Mapping[str, pd.DataFrame]
+    facts: Sequence[Facts] = ()
+    failures: Mapping[str, str] = {}
+    recordings: Mapping[str, Recording] = {}
+    tracks: Mapping[str, Recording | Path] = {}
 
-    @classmethod
-    def of(cls, study: Study, read: Read) -> "Input":
-        clocks = clocks_table([plan for plan in read.plans if plan.name in read.recordings])
-        tables = {"quality": quality_table(read.recordings, read.failures), "clocks": clocks}
-        return cls(study, read.recordings, read.failures, tables)
-
-
-def read_for(study: Study, out: AnyPath | None, options: Options, workers: Workers) -> Read:
-    """Read the study, once it is clear that the results will have somewhere to go."""
-    read = read_recordings(study, options, workers, _progress_folder(out, options))
-    require_any(len(read.recordings), read.failures)
-    return read
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return input_tables(self.facts, self.failures) if self.facts else {}
 
 
 def describe_each(
     study: Study,
-    out: AnyPath | None,
     options: Options,
-    workers: Workers,
+    space: Workspace,
     describe: Callable[[Recording, Options], _Found],
 ) -> tuple[list[_Found], Input]:
     """Read the recordings a few at a time, and keep only what `describe` makes of them."""
-    folder, names = _progress_folder(out, options), study.names
-    found, failures, tables = [], dict[str, str](), []
-    for start in range(0, len(names), workers.jobs):
-        part = study.only(names[start : start + workers.jobs])
-        read = read_recordings(part, options, workers, folder)
+
+    def described(recording: Recording, plan: Plan | None) -> tuple[_Found, Facts]:
+        passed, facts = checked(recording, plan, options)
+        return describe(passed, options), facts
+
+    def describe_all(names: Sequence[str], made: Sequence[Any]) -> None:
         each = workers.map(
-            "Features", lambda r: attempt(describe, r, options), [*read.recordings.values()]
+            "Features", lambda own: own if isinstance(own, str) else attempt(described, *own), made
         )
-        for name, own in zip(list(read.recordings), each, strict=True):
-            if isinstance(own, str):
-                read.failures[name] = own
-                del read.recordings[name]
-            else:
-                found.append(own)
-        failures |= read.failures
-        tables.append(Input.of(part, read).tables)
-        workers.progress("All recordings", min((start + workers.jobs) / len(names), 1))
-    require_any(len(found), failures)
-    whole = {
-        n: pd.concat([own[n] for own in tables if len(own[n])] or [tables[0][n]], ignore_index=True)
-        for n in tables[0]
-    }
-    return found, Input(study, {}, failures, whole)
+        found.update(zip(names, each, strict=True))
+        workers.progress("All recordings", len(found) / len(study.names))
 
-
-def _progress_folder(out: AnyPath | None, options: Options) -> Path | None:
-    if out is None:
-        if options.overlay:
-            raise InputError("An overlay is a file. Give `out`, the folder to write it to.")
-        return None
-    store.earlier_run(Path(out))
-    return Path(out) / store.UNFINISHED
+    workers, found = space.workers, dict[str, tuple[_Found, Facts] | str]()
+    if any(is_video(row.file) for plan in study.plans for row in plan.rows):
+        found |= check_ahead(study.plans, {}, options, workers)
+    describe_all([each.name for each in study.ready], [(each, None) for each in study.ready])
+    for plans in batches_of([plan for plan in study.plans if plan.name not in found], workers.jobs):
+        describe_all(
+            [plan.name for plan in plans], read_recordings(plans, options, workers, space.keeping)
+        )
+    failures = {name: own for name in study.names if isinstance(own := found[name], str)}
+    if not (done := [each for name in study.names if not isinstance(each := found[name], str)]):
+        refuse_all(list(failures.values()))
+    return [own for own, _ in done], Input(study, [facts for _, facts in done], failures)
 
 
 def finish(
@@ -90,18 +76,30 @@ def finish(
     given: Input,
     found: Mapping[str, Any],
     options: Options,
-    out: AnyPath | None,
+    space: Workspace,
     add_files: Callable[[Path], None] | None = None,
+    further: Mapping[str, pd.DataFrame] = {},
+    key: bytes | None = None,
 ) -> Results:
-    """Gather what was `found`, by the name of its section of the report, and store it in `out`."""
+    """Gather what was `found`, by the name of its section of the report, and store it.
+
+    With nothing found there is no report. `key` lets `store.unchanged` know the results again.
+    """
     tables = {
         name: table for each in (given, *found.values()) for name, table in each.tables.items()
     }
-    run = store.describe_run(command, given.study, options, given.failures)
+    run = store.describe_run(command, given.study, given.facts, options, given.failures)
     if "synchrony" in found:
         run["synchrony_used"] = found["synchrony"].used.model_dump(mode="json")
     run["findings"] = [finding.text for finding in findings(found, options)]
-    results = Results(given.recordings, with_dictionary(tables), run)
-    if out is None:
-        return results
-    return store.save(results, Path(out), render_report(results, found, options), add_files)
+    results = Results(given.recordings, with_dictionary({**tables, **further}), run)
+    if space.out is None:
+        return replace(
+            results, recordings={n: r for n, r in given.tracks.items() if isinstance(r, Recording)}
+        )
+    report = render_report(results, found, options) if found else None
+    memory = space.workers.memory
+    results = store.save(results, given.tracks, space.out, report, add_files, memory, key)
+    if memory and space.keeping:
+        space.keeping.forget_all_but(run["inputs"].values())
+    return results

@@ -11,15 +11,15 @@ from kinesics.core.options import Config, Options, resolve_options
 from kinesics.core.options.learning import Task
 from kinesics.core.recording import Recording
 from kinesics.core.results import Results
-from kinesics.core.work import Progress, Workers, no_progress
+from kinesics.core.work import Progress, no_progress
 from kinesics.formats.labels import read_labels
 from kinesics.formats.model import ABOUT_FILE, ARRAYS_FILE, read_model, write_model
 from kinesics.impressions.labels import ratings_of, social_relations
 from kinesics.learning.contributions import Explained
 from kinesics.learning.task import require_fit
-from kinesics.pipeline import store
 from kinesics.pipeline.inputs import AnyPath, Inputs, Study, plan_study
 from kinesics.pipeline.run import Input, describe_each, finish
+from kinesics.pipeline.workspace import workspace
 from kinesics.report.relations import Relations
 
 _TASKS: dict[str, Any] = {"ratings": ratings, "impressions": impressions}
@@ -96,22 +96,24 @@ def train(
         jobs=jobs,
         seed=seed,
     )
-    planned, workers = plan_study(study, options), Workers(options.jobs, progress)
+    planned = plan_study(study, options)
     if task == "engagement":
         from kinesics.pipeline import engagement  # It imports what video needs, which is slow.
 
-        return engagement.train(planned, Path(labels), out, options, workers)
+        with workspace(out, options, progress) as space:
+            return engagement.train(planned, Path(labels), options, space)
     rated = read_labels(Path(labels), _TASKS[task].LAYOUTS, options.outcome)
     rated = rated.among_recordings(planned.names)
     planned = planned.only(set(rated.table["recording"]))
     planned.described_by.append(Path(labels))
-    found, given = describe_each(planned, out, options, workers, _TASKS[task].describe)
-    rated = rated.among_people({each.name: each.people for each in found})
-    with workers:
-        trained = _TASKS[task].train(found, rated, options, workers)
-    return finish(
-        "train", given, {task: trained}, options, out, partial(write_model, trained.model)
-    )
+    with workspace(out, options, progress) as space:
+        found, given = describe_each(planned, options, space, _TASKS[task].describe)
+        rated = rated.among_people({each.name: each.people for each in found})
+        with space.workers:
+            trained = _TASKS[task].train(found, rated, options, space.workers)
+        return finish(
+            "train", given, {task: trained}, options, space, partial(write_model, trained.model)
+        )
 
 
 def predict(
@@ -134,7 +136,7 @@ def predict(
     options = resolve_options(
         config, rate=rate, people_in_columns=people_in_columns, people=people, jobs=jobs
     )
-    return _apply("predict", Path(model), inputs, out, options, Workers(options.jobs, progress))
+    return _apply("predict", Path(model), inputs, out, options, progress)
 
 
 def explain(
@@ -157,7 +159,7 @@ def explain(
     """
     named = {"rate": rate, "people_in_columns": people_in_columns, "people": people, "jobs": jobs}
     options = resolve_options(config, overlay=overlay, **named)
-    return _apply("explain", Path(model), inputs, out, options, Workers(options.jobs, progress))
+    return _apply("explain", Path(model), inputs, out, options, progress)
 
 
 def preview(
@@ -177,9 +179,9 @@ def preview(
 
     named = {"backgrounds": backgrounds, "donors": donors, "people": people}
     options = resolve_options(config, **named, jobs=jobs, seed=seed)
-    return engagement.preview(
-        plan_study(inputs, options), out, options, Workers(options.jobs, progress)
-    )
+    study = plan_study(inputs, options)
+    with workspace(out, options, progress) as space:
+        return engagement.preview(study, options, space)
 
 
 def _apply(
@@ -188,7 +190,7 @@ def _apply(
     inputs: Inputs,
     out: AnyPath | None,
     options: Options,
-    workers: Workers,
+    progress: Progress,
 ) -> Results:
     stored = read_model(model)
     if stored.task not in get_args(Task):
@@ -201,7 +203,8 @@ def _apply(
         from kinesics.pipeline import engagement
 
         run = engagement.predict if command == "predict" else engagement.explain
-        return run(stored, planned, out, options, workers)
+        with workspace(out, options, progress) as space:
+            return run(stored, planned, options, space)
     trackers, task = stored.about["trackers"], _TASKS[stored.task]
     options = Options.checked(
         options.model_dump() | stored.about["settings"] | {"channels": list(trackers)}
@@ -211,13 +214,13 @@ def _apply(
         require_fit(recording, trackers, options.mix_trackers)
         return task.describe(recording, options)
 
-    found, given = describe_each(planned, out, options, workers, describe)
-    with workers:
-        sections = {stored.task: task.predict(stored, found, options, workers)}
+    with workspace(out, options, progress) as space, space.workers:
+        found, given = describe_each(planned, options, space, describe)
+        sections = {stored.task: task.predict(stored, found, options, space.workers)}
         if command == "explain":
-            behind = {"contributions": task.contributions(stored, found, workers)}
+            behind = {"contributions": task.contributions(stored, found, space.workers)}
             sections = {"explanations": Explained(behind)} | sections
-    return finish(command, given, sections, options, out)
+        return finish(command, given, sections, options, space)
 
 
 def agreement(
@@ -233,16 +236,13 @@ def agreement(
     For people's ratings of each other, it gives the Social Relations Model.
     """
     options = resolve_options(config, outcome=outcome, scale=scale)
-    if out is not None:
-        store.earlier_run(Path(out))
     rated = read_labels(Path(labels), (*ratings.LAYOUTS, *impressions.LAYOUTS), options.outcome)
-    given = Input(Study([], [], [Path(labels)]), {}, {}, {})
+    found: dict[str, Any]
     if "source" in rated.keys:
-        relations = Relations(social_relations(ratings_of(rated)[0], {}, options.seed))
-        return finish("agreement", given, {"relations": relations}, options, out)
-    found = ratings.rater_agreement(rated, options)
-    if not found.tables:
+        found = {"relations": Relations(social_relations(ratings_of(rated)[0], {}, options.seed))}
+    elif not (found := {"agreement": ratings.rater_agreement(rated, options)})["agreement"].tables:
         raise InputError(
             f"{labels}: no item has two ratings. Give each rater a row, and name them in 'rater'."
         )
-    return finish("agreement", given, {"agreement": found}, options, out)
+    with workspace(out, options, no_progress) as space:
+        return finish("agreement", Input(Study([], [], [Path(labels)])), found, options, space)

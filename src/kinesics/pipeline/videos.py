@@ -2,26 +2,43 @@
 
 from __future__ import annotations
 
+import uuid
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from kinesics.core import channels
 from kinesics.core.errors import InputError
+from kinesics.core.memory import digest, packed, unpacked
 from kinesics.core.options import Options
 from kinesics.core.track import Track
-from kinesics.core.work import Workers, attempt
+from kinesics.core.work import Workers, guarded
 from kinesics.formats.study import StudyRow
+from kinesics.pipeline.hashes import sha256_of
 from kinesics.pipeline.inputs import Plan, is_video
 
 if TYPE_CHECKING:
     from kinesics.tracking import TrackedVideo
 
 
+class Keeping(NamedTuple):
+    """The folders for the `parts` of videos that are being tracked, and for `whole` ones."""
+
+    parts: Path
+    whole: Path
+
+    def forget_all_but(self, hashes: Iterable[str]) -> None:
+        """What was tracked in a video does not outlast that video's place in the results."""
+        wanted = {each[:16] for each in hashes}
+        for file in self.whole.glob("*"):
+            if file.name[:16] not in wanted:
+                file.unlink(missing_ok=True)
+
+
 def track_videos(
-    plans: Sequence[Plan], options: Options, workers: Workers, resume: Path | None
+    plans: Sequence[Plan], options: Options, workers: Workers, keeping: Keeping | None
 ) -> dict[Path, TrackedVideo | str]:
     """Each video's tracks, or why it cannot be read. The parts of all videos share the cores."""
     rows_of = defaultdict(list)
@@ -29,7 +46,7 @@ def track_videos(
         rows_of[row.file].append(row)
     if not rows_of:
         return {}
-    from kinesics.tracking import VideoJob  # Slow to import, and tables have no use for it.
+    from kinesics.tracking import TrackedVideo, VideoJob  # Slow, and tables have no use for it.
 
     def prepare(path: Path) -> VideoJob:
         return VideoJob(
@@ -37,22 +54,45 @@ def track_videos(
             options,
             faces=any(_needs_faces(row, options) for row in rows_of[path]),
             regions=sorted({row.region for row in rows_of[path] if row.region}),
-            resume=resume,
+            resume=keeping and keeping.parts,
             progress=workers.progress,
         )
 
-    jobs = workers.map("Opening videos", lambda path: attempt(prepare, path), list(rows_of))
-    todo = [(job, n) for job in jobs if not isinstance(job, str) for n in range(job.parts)]
-    done = iter(workers.map("All videos", lambda task: attempt(task[0].run, task[1]), todo))
+    jobs = workers.map("Opening videos", lambda path: guarded(path, prepare, path), list(rows_of))
     videos: dict[Path, TrackedVideo | str] = {}
+    fresh, files = [], {}
     for path, job in zip(rows_of, jobs, strict=True):
+        if not isinstance(job, str) and keeping:
+            files[path] = file = (
+                keeping.whole / f"{sha256_of(path)[:16]}-{digest(job.settings).hex()[:16]}"
+            )
+            if file.is_file() and isinstance(kept := unpacked(file.read_bytes()), TrackedVideo):
+                videos[path] = replace(kept, path=path)
         if isinstance(job, str):
             videos[path] = job
-        else:
-            parts = [next(done) for _ in range(job.parts)]
-            failure = next((part for part in parts if isinstance(part, str)), None)
-            videos[path] = failure or attempt(job.finish, parts)
+        elif path not in videos:
+            fresh.append(job)
+    todo = [(job, number) for job in fresh for number in range(job.parts)]
+    done = iter(
+        workers.map("All videos", lambda task: guarded(task[0].path, task[0].run, task[1]), todo)
+    )
+    for job in fresh:
+        parts = [next(done) for _ in range(job.parts)]
+        failures = [part for part in parts if isinstance(part, str)]
+        videos[job.path] = found = failures[0] if failures else guarded(job.path, job.finish, parts)
+        if keeping and not isinstance(found, str):
+            _keep(found, files[job.path])
     return videos
+
+
+def _keep(video: TrackedVideo, file: Path) -> None:
+    """In place of what was kept of the same footage at other settings."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    for older in file.parent.glob(f"{file.name[:16]}-*"):
+        older.unlink(missing_ok=True)
+    partial = file.with_name(f"{file.name}-{uuid.uuid4().hex}")
+    partial.write_bytes(packed(video))
+    partial.replace(file)
 
 
 def tracks_for(row: StudyRow, video: TrackedVideo, options: Options) -> list[Track]:

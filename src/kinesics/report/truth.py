@@ -45,7 +45,7 @@ def _contents(known: Truth, results: Results) -> Contents:
     above, comparisons = is_above_chance(synchrony.study.set_index("channel")), []
     for channel, planted in truth.groupby("channel", sort=False):
         found = bool(above[channel])
-        maps = [lag_map for key, lag_map in synchrony.lag_maps.items() if key[3] == channel]
+        maps = [synchrony.lag_map(key) for key in synchrony.correlated if key[3] == channel]
         profile = np.nanmean(np.concatenate([lag_map.values for lag_map in maps]), axis=0)
         q = synchrony.pairs.loc[synchrony.pairs["channel"] == channel, "q"]
         comparison = Comparison(

@@ -15,7 +15,7 @@ from kinesics.core.work import Workers
 from kinesics.stats.fdr import q_values
 from kinesics.stats.study import TEST_COLUMNS, over_groups
 from kinesics.synchrony.levels import chance_levels
-from kinesics.synchrony.measured import Measured, measured
+from kinesics.synchrony.measured import Measured, lag_map_of, measured
 from kinesics.synchrony.measures import MEASURES
 from kinesics.synchrony.measures.measure import Measure
 from kinesics.synchrony.measures.wcc import LagMap, WindowedCrossCorrelation, shrunk_to_fit
@@ -38,7 +38,7 @@ class Synchrony:
     """The tables, and what else the report shows.
 
     `used` differs from the options that were asked for where the windows had to shrink.
-    `lag_maps` is keyed by recording, person_a, person_b and channel.
+    `correlated` has the pairs with a value of `wcc`, by recording, person_a, person_b and channel.
     """
 
     pairs: pd.DataFrame
@@ -46,7 +46,10 @@ class Synchrony:
     robustness: pd.DataFrame
     windows: pd.DataFrame
     used: SynchronyOptions
-    lag_maps: dict[tuple[str, str, str, str], LagMap]
+    correlated: dict[tuple[str, str, str, str], Pair]
+
+    def lag_map(self, key: tuple[str, str, str, str]) -> LagMap:
+        return lag_map_of(self.correlated[key], self.used)
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -81,23 +84,26 @@ def measure_synchrony(
     keys = ["channel", "measure"]
     study = tidy(over_groups(table.dropna(subset="p"), keys), [*keys, *TEST_COLUMNS])
     study["q"] = q_values(study["p"].to_numpy())
-    wcc = [each for each in found.get("wcc", []) if each.rows[0].get("chance_from")]
-    checked = [each.party for each in wcc] if used.robustness else []
+    wcc = [
+        pair for pair, each in zip(pairs, found.get("wcc", []), strict=False) if "p" in each.rows[0]
+    ]
+    checked = wcc if used.robustness else []
     return Synchrony(
         table,
         study,
-        robustness_table(checked, used, options.seed, workers),
+        robustness_table(checked, used.of_one_measure, options.seed, workers),
         _windows(every),
         used,
-        {each.party.key: each.lag_map for each in wcc if each.lag_map},
+        {pair.key: pair for pair in wcc},
     )
 
 
 def _fitting_windows(pairs: Sequence[Pair], asked: SynchronyOptions) -> SynchronyOptions:
     """The windows that were asked for, unless no pair at all has room for one."""
-    present = [pair for pair in pairs if pair.frames]
-    needed = (WindowedCrossCorrelation(p.recording.rate, asked).frames_needed for p in present)
-    if not present or any(p.frames >= frames for p, frames in zip(present, needed, strict=True)):
+    fits = (
+        p.frames >= WindowedCrossCorrelation(p.recording.rate, asked).frames_needed for p in pairs
+    )
+    if any(fits) or not (present := [pair for pair in pairs if pair.frames]):
         return asked
     return shrunk_to_fit(asked, statistics.median(pair.seconds for pair in present) + 0.1)
 
@@ -110,16 +116,23 @@ def _with_chance(
     workers: Workers,
 ) -> list[Measured]:
     """No value is shown without its chance level."""
-    found = workers.map(
+    found = workers.each(
         f"Synchrony ({kind.name})",
-        lambda party: measured(party, kind(party.recording.rate, used), options.mix_trackers),
+        measured,
         parties,
+        kind,
+        used.of_one_measure,
+        options.mix_trackers,
     )
-    testable = [each for each in found if any("value" in row for row in each.rows)]
-    chances = chance_levels([each.party for each in testable], kind, used, options.seed, workers)
+    testable = {
+        party: each
+        for party, each in zip(parties, found, strict=True)
+        if any("value" in row for row in each.rows)
+    }
+    chances = chance_levels(list(testable), kind, used.of_one_measure, options.seed, workers)
     is_shrunk = used != options.synchrony and issubclass(kind, WindowedCrossCorrelation)
-    for each in testable:
-        for row, chance in zip(each.rows, chances[each.party], strict=True):
+    for party, each in testable.items():
+        for row, chance in zip(each.rows, chances[party], strict=True):
             if chance and "value" in row:
                 row |= {"chance": chance.level, "z": chance.z, "p": chance.p}
                 row |= {"chance_from": chance.kind, "draws": chance.draws}
@@ -135,7 +148,7 @@ def _with_chance(
 
 def _windows(found: Sequence[Measured]) -> pd.DataFrame:
     columns = [*KEYS, "measure", "start_s", "end_s", "value"]
-    if not (parts := [each.windows for each in found if each.windows is not None]):
+    if not (parts := [pd.DataFrame(each.windows) for each in found if each.windows]):
         return tidy([], columns)
     table = pd.concat(parts, ignore_index=True)
     return table[columns + [name for name in _BY_WINDOW if name in table]]

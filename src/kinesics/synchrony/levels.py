@@ -32,34 +32,50 @@ def chance_levels(
     """Compare each party's values on one measure with chance."""
     found: dict[Party, Chances] = {}
     if options.chance == "auto":
-        panels = [_Panel(*panel, kind, options) for panel in panels_of(parties)]
-        for each in workers.map(f"Strangers ({kind.name})", lambda p: p.chances(seed), panels):
-            found.update(each)
-
-    def complete(party: Party) -> Chances:
-        met, measure = found.get(party), kind(party.recording.rate, options)
-        if met and all(met) and not measure.minds_gaps:
-            return _restored(measure, party, met, np.ones(len(met)))
-        signals = prepared(party, measure)
-        values = _positive(measure, party, measure(*_gaps_apart(measure, signals)).values)
-        chances = met or [None] * values.size
-        if not all(own or np.isnan(value) for own, value in zip(chances, values, strict=True)):
-            draws = _positive(
-                measure, party, surrogate_values(party, measure, options.shifts, seed)
-            )
-            name, apart = _kind_of(measure), measure.separation
-            if name == "segments":  # Orders of a few segments have much in common.
-                apart = max(apart, round(options.segment_s * measure.rate / 2))
-            chances = [
-                own or against_shifts(value, column, party.frames, apart, name)
-                for own, value, column in zip(chances, np.nan_to_num(values), draws.T, strict=True)
-            ]
-        whole = (
-            _positive(measure, party, measure(*signals).values) if measure.minds_gaps else values
+        panels = list(panels_of(parties))
+        met = workers.each(f"Strangers ({kind.name})", _meet, panels, kind, options, seed)
+        for (tested, _), own in zip(panels, met, strict=True):
+            found.update(zip(tested, own, strict=False))
+    tasks = [(party, found.get(party)) for party in parties]
+    return dict(
+        zip(
+            parties,
+            workers.each(f"Chance ({kind.name})", _complete, tasks, kind, options, seed),
+            strict=True,
         )
-        return _restored(measure, party, chances, whole / np.where(values > 0, values, np.nan))
+    )
 
-    return dict(zip(parties, workers.map(f"Chance ({kind.name})", complete, parties), strict=True))
+
+def _meet(
+    panel: tuple[list[Party], list[Party]],
+    kind: type[Measure],
+    options: SynchronyOptions,
+    seed: int,
+) -> list[Chances]:
+    return _Panel(*panel, kind, options).chances(seed)
+
+
+def _complete(
+    task: tuple[Party, Chances | None], kind: type[Measure], options: SynchronyOptions, seed: int
+) -> Chances:
+    """What strangers gave, and rearranged time where they gave nothing."""
+    (party, met), measure = task, kind(task[0].recording.rate, options)
+    if met and all(met) and not measure.minds_gaps:
+        return _restored(measure, party, met, np.ones(len(met)))
+    signals = prepared(party, measure)
+    values = _positive(measure, party, measure(*_gaps_apart(measure, signals)).values)
+    chances = met or [None] * values.size
+    if not all(own or np.isnan(value) for own, value in zip(chances, values, strict=True)):
+        draws = _positive(measure, party, surrogate_values(party, measure, options.shifts, seed))
+        name, apart = _kind_of(measure), measure.separation
+        if name == "segments":  # Orders of a few segments have much in common.
+            apart = max(apart, round(options.segment_s * measure.rate / 2))
+        chances = [
+            own or against_shifts(value, column, party.frames, apart, name)
+            for own, value, column in zip(chances, np.nan_to_num(values), draws.T, strict=True)
+        ]
+    whole = _positive(measure, party, measure(*signals).values) if measure.minds_gaps else values
+    return _restored(measure, party, chances, whole / np.where(values > 0, values, np.nan))
 
 
 def prepared(party: Party, measure: Measure) -> list[Floats]:
@@ -120,7 +136,7 @@ class _Panel:
         self._tested, self._parties, self._options = tested, tested + borrowed, options
         self._measures = [kind(party.recording.rate, options) for party in self._parties]
 
-    def chances(self, seed: int) -> dict[Party, Chances]:
+    def chances(self, seed: int) -> list[Chances]:
         parties, measures = self._parties, self._measures
         count, people = len(parties), len(parties[0].people)
         by_rate = {measure.rate: measure for measure in measures}
@@ -151,7 +167,7 @@ class _Panel:
                 met = [meeting(host, members) for members in casts]
                 values = _positive(measures[0], parties[0], [each.values for each in met])
                 found.append([against_pseudo_groups(own[0], own[1:]) for own in values.T])
-        return dict(zip(self._tested, found, strict=False))
+        return found
 
 
 def _casts(

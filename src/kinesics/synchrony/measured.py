@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
+from kinesics.core.options.synchrony import SynchronyOptions
 from kinesics.core.pairs import KEYS, Party
 from kinesics.synchrony.levels import prepared
 from kinesics.synchrony.measures.measure import Measure
@@ -17,21 +17,21 @@ _LAG_MAP_SIZE = (120, 61)
 class Measured(NamedTuple):
     """A row for each output: with a `value`, or with a `note` on why not."""
 
-    party: Party
     rows: list[dict[str, Any]]
-    windows: pd.DataFrame | None = None
-    lag_map: LagMap | None = None
+    windows: dict[str, Any] | None = None
 
 
-def measured(party: Party, measure: Measure, mix_trackers: bool) -> Measured:
+def measured(
+    party: Party, kind: type[Measure], options: SynchronyOptions, mix_trackers: bool
+) -> Measured:
     """A directed value's row names the person who comes first as person_a."""
-    order = party.by_role
+    order, measure = party.by_role, kind(party.recording.rate, options)
     rows: list[dict[str, Any]] = [
         party.describe([order[position] for position in output.who]) | {"measure": output.name}
         for output in measure.outputs(len(order))
     ]
     if obstacle := party.obstacle(mix_trackers) or _too_short(party, measure):
-        return Measured(party, [row | {"note": obstacle} for row in rows])
+        return Measured([row | {"note": obstacle} for row in rows])
     signals = prepared(party, measure)
     values, seconds = measure(*signals)
     for row, value in zip(rows, values, strict=True):
@@ -39,7 +39,7 @@ def measured(party: Party, measure: Measure, mix_trackers: bool) -> Measured:
             {"note": measure.nothing} if np.isnan(value) else {"value": value, "seconds": seconds}
         )
     if not any("value" in row for row in rows):
-        return Measured(party, rows)
+        return Measured(rows)
 
     listed = [signals[order.index(name)] for name in party.people]  # Lags follow the table's order.
     details, start_s = measure.details(*listed), party.recording.start_s
@@ -49,15 +49,19 @@ def measured(party: Party, measure: Measure, mix_trackers: bool) -> Measured:
         own[directed] = own[directed if tuple(order) == party.people else directed[::-1]]
         for row, value in zip(rows, own.tolist(), strict=True):
             row[name] = value
-    windows = lag_map = None
+    windows = None
     if details.windows:
         keys = dict(zip(KEYS, party.key, strict=True)) | {"measure": measure.name}
         times = {name: details.windows[name] + start_s for name in ("start_s", "end_s")}
-        windows = pd.DataFrame({**keys, **details.windows, **times})
-    if type(measure) is WindowedCrossCorrelation:
-        lag_map = measure.lag_map(*listed).coarser(*_LAG_MAP_SIZE)
-        lag_map = replace(lag_map, times_s=lag_map.times_s + start_s)
-    return Measured(party, rows, windows, lag_map)
+        windows = {**keys, **details.windows, **times}
+    return Measured(rows, windows)
+
+
+def lag_map_of(pair: Party, options: SynchronyOptions) -> LagMap:
+    """On the recording's clock, and small enough to draw."""
+    measure = WindowedCrossCorrelation(pair.recording.rate, options)
+    found = measure.lag_map(*(measure.prepare(pair.signal(name)) for name in pair.people))
+    return replace(found, times_s=found.times_s + pair.recording.start_s).coarser(*_LAG_MAP_SIZE)
 
 
 def _too_short(party: Party, measure: Measure) -> str:

@@ -70,6 +70,11 @@ class _Grid(Measure):
         )
 
 
+def _values(pair: Pair, options: SynchronyOptions) -> list[float]:
+    grid = _Grid(pair.recording.rate, options)
+    return list(map(float, grid(*prepared(pair, grid)).values))
+
+
 def robustness_table(
     pairs: Sequence[Pair], options: SynchronyOptions, seed: int, workers: Workers
 ) -> pd.DataFrame:
@@ -79,9 +84,8 @@ def robustness_table(
     cells = [(window, lag) for window, lags in _grid(options).items() for lag in lags]
     chances = chance_levels(pairs, _Grid, options, seed, workers)
     rows = []
-    for pair in pairs:
-        grid = _Grid(pair.recording.rate, options)
-        own = zip(cells, grid(*prepared(pair, grid)).values, chances[pair], strict=True)
+    for pair, found in zip(pairs, workers.each("Robustness", _values, pairs, options), strict=True):
+        own = zip(cells, found, chances[pair], strict=True)
         rows += [(pair.channel, *cell, pair.recording.group, v, c.level) for cell, v, c in own if c]
     keys = ["channel", "window_s", "max_lag_s"]
     values = pd.DataFrame(rows, columns=[*keys, "group", "value", "chance"])

@@ -122,15 +122,10 @@ class VideoJob:
         self._models = model_folder() if faces else None
         self._done_s = [0.0] * self.parts
         self._saved = None
+        own = options.expression_model, options.body, options.people
+        self.settings = path.name, faces, regions, own, self._stretches
         if resume and self.parts > 1:
-            settings = (
-                faces,
-                regions,
-                options.expression_model,
-                self._stretches,
-                options.body and (options.people or True),
-            )
-            self._saved = SavedParts(resume, path, settings)
+            self._saved = SavedParts(resume, path, self.settings)
 
     def run(self, number: int) -> Part:
         def report(seconds: float) -> None:
@@ -175,7 +170,7 @@ class VideoJob:
             self.path,
             Timing(timing.times, timing.rate, max(timing.max_step_s, LONGEST_FRAME_S)),
             times,
-            people,
+            [each.without_looks() for each in people],
             dict(zip(self._regions, shares.T, strict=True)),
             tuple(f"{self.path.name}: {note}" for note in notes),
             self._options.expression_model,

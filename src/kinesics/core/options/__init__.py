@@ -41,6 +41,8 @@ class Options(Settings):
     min_confidence: Annotated[float, Field(ge=0, le=1)] = 0.75
     mix_trackers: bool = False
     jobs: Annotated[int, Field(ge=1)] | None = None
+    scheduler: str = ""
+    min_coverage: Annotated[float, Field(ge=0, le=1)] = 0.1
     seed: Annotated[int, Field(ge=0)] = 0
     synchrony: SynchronyOptions = SynchronyOptions()
     leadership: LeadershipOptions = LeadershipOptions()
@@ -57,6 +59,10 @@ class Options(Settings):
     backgrounds: Path | None = None
     donors: Path | None = None
     engagement: EngagementOptions = EngagementOptions()
+
+    def but_for(self, *names: str) -> "Options":
+        """The defaults but for these settings: all that some piece of work may depend on."""
+        return Options(**{name: getattr(self, name) for name in names})
 
 
 Config = str | PathLike[str] | Mapping[str, Any] | Options | None

@@ -88,6 +88,11 @@ class SynchronyOptions(Settings):
     dtw: DtwOptions = DtwOptions()
     mimicry: MimicryOptions = MimicryOptions()
 
+    @property
+    def of_one_measure(self) -> Self:
+        """Without the settings that only say what else to run."""
+        return self.model_copy(update={"measures": ("wcc",), "robustness": True})
+
     @model_validator(mode="after")
     def _fits_the_window(self) -> Self:
         if self.max_lag_s > self.window_s or self.smooth_s >= self.window_s:

@@ -22,13 +22,27 @@ class TimeSformer(Network):
         config = TimesformerConfig(**settings | (_SMALL if is_small else {}))
         self.timesformer: Any = TimesformerModel(config)
         self.head = nn.Linear(config.hidden_size, classes)
-        # From scratch, the library's small start leaves it blind to the order of frames for long.
-        embeddings = self.timesformer.embeddings
-        for own in (embeddings.position_embeddings, embeddings.time_embeddings):
-            nn.init.normal_(own, std=0.5)
-        for layer in self.timesformer.modules() if is_small else ():
+        if is_small:
+            self._start_with_a_sense_of_time(config.hidden_size // config.num_attention_heads)
+
+    @torch.no_grad()
+    def _start_with_a_sense_of_time(self, head: int) -> None:
+        """One head starts on the frame before and one on the frame after.
+
+        From the library's random start, a few hundred steps do not teach it the order of frames.
+        """
+        for layer in self.timesformer.modules():
             if isinstance(layer, nn.Linear):
                 nn.init.xavier_normal_(layer.weight)
+        embeddings = self.timesformer.embeddings
+        nn.init.normal_(embeddings.position_embeddings, std=0.2)
+        codes = nn.init.orthogonal_(embeddings.time_embeddings[0]).clone()
+        embeddings.time_embeddings *= 4
+        for layer in self.timesformer.encoder.layer:
+            queries, keys, _ = layer.temporal_attention.attention.qkv.weight.chunk(3)
+            for number, step in enumerate((1, -1)):
+                rows = slice(number * head, number * head + len(codes))
+                queries[rows], keys[rows] = codes, codes.roll(step, dims=0)
 
     def features(self, clips: Tensor) -> Tensor:
         return self.timesformer(normalised(clips).transpose(1, 2)).last_hidden_state[:, 0]

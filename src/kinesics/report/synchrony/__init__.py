@@ -14,7 +14,8 @@ from kinesics.report.synchrony.sentences import findings
 from kinesics.stats.study import is_above_chance
 from kinesics.synchrony import Synchrony
 
-_LAG_MAP_CELLS = 2_500_000  # In all, which is about 12 MB. Large studies get coarser maps.
+_MOST_LAG_MAPS = 300
+_LAG_MAP_CELLS = 600_000  # In all, which is about 3 MB. Large studies get coarser maps.
 
 
 def _contents(synchrony: Synchrony, results: Results) -> Contents:
@@ -36,10 +37,11 @@ def _figures(
 ) -> dict[str, list[dict[str, Any]]]:
     """For each place on the page, the figures that its menus choose between."""
     planted = {} if truth is None else truth.groupby("channel")["lag_s"].max().to_dict()
-    side = math.isqrt(_LAG_MAP_CELLS // max(len(synchrony.lag_maps), 1))
+    drawn = tested[tested["measure"] == "wcc"].nsmallest(_MOST_LAG_MAPS, "p").sort_index()
+    side = math.isqrt(_LAG_MAP_CELLS // max(len(drawn), 1))
     lag_maps = []
-    for row in tested[tested["measure"] == "wcc"].itertuples():
-        lag_map = synchrony.lag_maps[row.recording, row.person_a, row.person_b, row.channel]
+    for row in drawn.itertuples():
+        lag_map = synchrony.lag_map((row.recording, row.person_a, row.person_b, row.channel))
         names = wording.pair_name(row.person_a, row.person_b, row.role_a, row.role_b)
         lag_map = lag_map.coarser(side, side | 1)
         lag_maps.append(

@@ -41,6 +41,12 @@ class Body:
         """The median x and y of the head."""
         return self.face.place if self.face else np.median(_joints(self.rows)[:, 0], axis=0)
 
+    def without_looks(self) -> "Body":
+        """Once it is settled who is who, nothing that could tell this person again is kept."""
+        nothing, is_colour = np.empty(0, np.float32), np.arange(COLOUR.stop) >= COLOUR.start
+        face = self.face and Face([each._replace(looks=nothing) for each in self.face.pieces])
+        return Body(face, [BodyPiece(p.slots, np.where(is_colour, 0, p.rows)) for p in self.pieces])
+
 
 def find_bodies(
     pieces: Sequence[BodyPiece], faces: Sequence[Face], times: Floats, wanted: int | None

@@ -1,0 +1,146 @@
+"""The quality gate: what must not be analysed, and what a reader should know about the rest."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from kinesics.core import channels
+from kinesics.core.arrays import Floats, mean_of
+from kinesics.core.options import Options
+from kinesics.core.recording import Recording
+
+_RANGES = {"probability": (0, 1), "intensity 0 to 5": (-1.5, 6), "degrees": (-360, 360)}
+_CODES = (-9999, -999, -99, -9, 99, 999, 9999)
+_RATES_APART, _NOISE_APART = 1.5, 3.0
+_ENDS_APART_S, _ENDS_APART = 2.0, 0.02
+
+
+class Exclusion(NamedTuple):
+    recording: str
+    person: str
+    channel: str
+    reason: str
+
+
+def gated(recording: Recording, options: Options) -> tuple[Recording, list[Exclusion]]:
+    """The recording as it is analysed: with gaps for what is excluded, and notes on doubts."""
+    values, excluded = recording.values, []
+    notes = {name: [note] for name, note in recording.notes.items()}
+    for who, person in enumerate(recording.people):
+        recording.number(person, "centrality", 1.0)  # A bad one fails this recording, not the run.
+        for name in analysed(recording, person):
+            signal = recording.signal(person, name)
+            clean, reason = _cleaned(signal, options.min_coverage)
+            if reason:
+                excluded.append(Exclusion(recording.name, person, name, reason))
+            if clean is not signal:
+                values = values.copy() if values is recording.values else values
+                values[who, recording.channels.index(name)] = clean
+            if doubt := _out_of_range(clean, recording.source(person, name).unit):
+                notes.setdefault(person, []).append(f"{name} {doubt}")
+    values.flags.writeable = False
+    checked = replace(recording, values=values)
+    notes.setdefault("", []).extend([*_unequal(checked), *_clocks(checked)])
+    return replace(checked, notes={k: " ".join(own) for k, own in notes.items() if own}), excluded
+
+
+def analysed(recording: Recording, person: str) -> list[str]:
+    """A person's channels that are analysed unless others are asked for."""
+    names = list(recording.sources.get(person) or recording.channels)
+    usual = (name for name in names if channels.is_analysed_by_default(name, names))
+    return [name for name in usual if recording.source(person, name).validated]
+
+
+def _cleaned(signal: Floats, min_coverage: float) -> tuple[Floats, str]:
+    """The signal, and why some or all of it is left out."""
+    present = signal[signal == signal]
+    if not present.size:
+        return signal, "No data."
+    if present.size < min_coverage * signal.size:
+        share = present.size / signal.size
+        return np.full_like(
+            signal, np.nan
+        ), f"Data for only {share:.1%} of the time. min_coverage is {min_coverage:g}."
+    low, high = present.min(), present.max()
+    if low == high:
+        return signal, "Never changes."
+    for code in (each for each in (low, high) if each in _CODES):
+        rest = present[present != code]
+        apart = np.abs(rest - code).min()
+        if (
+            np.ptp(rest)
+            and apart > (5 if abs(code) > 9 else 1.5) * np.ptp(rest)
+            and (rest % 1).any()
+        ):
+            reason = f"{present.size - rest.size} values of {code:g}, a code for missing, are gaps."
+            return np.where(signal == code, np.nan, signal), reason
+    return signal, ""
+
+
+def _out_of_range(signal: Floats, unit: str) -> str:
+    (least, most), low, high = (
+        _RANGES.get(unit, (-np.inf, np.inf)),
+        np.fmin.reduce(signal),
+        np.fmax.reduce(signal),
+    )
+    if low < least - 0.01 or high > most + 0.01:
+        return f"runs from {low:.3g} to {high:.3g}, which is out of range for its unit ({unit})."
+    return ""
+
+
+def _unequal(recording: Recording) -> Iterator[str]:
+    """A slower or smoother track reads as a later one."""
+    own = {person: analysed(recording, person) for person in recording.people}
+    rates, noisier = set(), dict[tuple[str, str], list[str]]()
+    for name in dict.fromkeys(itertools.chain(*own.values())):
+        people = [person for person in own if name in own[person]]
+        native = [rate for p in people if (rate := recording.source(p, name).native_rate)]
+        if native and max(native) > _RATES_APART * min(native):
+            rates.add((min(native), max(native)))
+        elif (
+            len(people) > 1
+            and name != "speaking"
+            and recording.source(people[0], name).unit != channels.ON_OFF
+        ):
+            noise = {p: found for p in people if (found := _noise(recording.signal(p, name))) > 0}
+            if noise and max(noise.values()) > _NOISE_APART * min(noise.values()):
+                noisier.setdefault(
+                    (max(noise, key=noise.__getitem__), min(noise, key=noise.__getitem__)), []
+                ).append(name)
+    for low, high in sorted(rates)[:1]:
+        yield (
+            f"Unequal rates: {low:.4g} and {high:.4g} Hz. A lead under {1 / low:.2f} s means "
+            "nothing."
+        )
+    for (rough, smooth), names in noisier.items():
+        yield (
+            f"Unequal noise: {rough} has over three times {smooth}'s in {', '.join(names)}, "
+            "which misleads Granger's tests."
+        )
+
+
+def _noise(signal: Floats) -> float:
+    """The jitter from frame to frame, as a share of the signal's spread."""
+    spread = float(mean_of(np.square(signal - mean_of(signal))))
+    return (float(mean_of(np.square(np.diff(signal, 2)))) / spread) ** 0.5 if spread > 0 else np.nan
+
+
+def _clocks(recording: Recording) -> Iterator[str]:
+    """Files of one scene that end far apart have probably started apart, or have a wrong rate."""
+    ends: dict[int, list[tuple[float, str]]] = {}
+    for person in recording.people:
+        for name in analysed(recording, person)[:1]:
+            if (there := np.flatnonzero(~np.isnan(recording.signal(person, name)))).size:
+                ends.setdefault(recording.source(person, name).file, []).append(
+                    ((there[-1] + 1) / recording.rate, person)
+                )
+    if len(ends) > 1:
+        (first, early), *_, (last, late) = sorted(map(max, ends.values()))
+        if last - first > max(_ENDS_APART_S, _ENDS_APART * last):
+            yield (
+                f"The clocks may disagree: {early}'s data end {last - first:.1f} s before "
+                f"{late}'s. Check offset_s and rate."
+            )

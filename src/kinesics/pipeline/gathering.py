@@ -1,0 +1,230 @@
+"""Getting a whole study ready for analysis, reading only what is new or has changed."""
+
+import logging
+import shutil
+import uuid
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from kinesics.core.errors import refuse_all
+from kinesics.core.memory import digest
+from kinesics.core.options import Options
+from kinesics.core.recording import Recording
+from kinesics.core.work import Workers, attempt
+from kinesics.formats.tracks import read_tracks, write_tracks
+from kinesics.pipeline import spreading, store
+from kinesics.pipeline.hashes import sha256_of, size_of, stamp_of
+from kinesics.pipeline.inputs import Plan, Study, is_audio, is_video
+from kinesics.pipeline.quality import Facts, checked
+from kinesics.pipeline.reading import probe, read_recordings
+from kinesics.pipeline.shelf import Shelved, shelve
+from kinesics.pipeline.videos import Keeping
+from kinesics.pipeline.workspace import Workspace
+
+_READING = (
+    "rate people neutral_s expression_model body keep_empty_videos min_confidence min_coverage"
+)
+_LARGE_BYTES, _LARGE_COUNT = 200e6, 80  # From here on, processes earn their start.
+_BATCH_BYTES, _BATCH_COUNT = 50e6, 32
+_log = logging.getLogger("kinesics")
+
+
+class _Entry(NamedTuple):
+    """What is remembered of a recording that is on the shelf."""
+
+    about: dict[str, Any]
+    facts: Facts
+    tracks_sha256: str
+
+
+class _Job(NamedTuple):
+    """Plans to read together, and the stem of each one's files on the shelf."""
+
+    plans: list[Plan]
+    stems: list[Path | None]
+
+
+@dataclass(frozen=True)
+class Gathered:
+    """`recordings` have passed the gate. `tracks` are as they were read, or files of that."""
+
+    recordings: dict[str, Recording]
+    tracks: dict[str, Recording | Path]
+    facts: list[Facts]
+    failures: dict[str, str]
+
+
+def gather(study: Study, options: Options, space: Workspace) -> Gathered:
+    """One recording that fails never stops the rest. If all do, that is an error."""
+    workers, memory = space.workers, space.workers.memory
+    settings = options.but_for(
+        *_READING.split(), *["channels"] * any(r.region for p in study.plans for r in p.rows)
+    )
+    tables = sum(
+        size_of(row.file) for plan in study.plans if not _has_media(plan) for row in plan.rows
+    )
+    is_large = tables > _LARGE_BYTES or len(study.plans) >= _LARGE_COUNT
+    if memory and not workers.elsewhere and workers.jobs > 1 and is_large:
+        workers.elsewhere = spreading.processes(workers.jobs)
+    keys = {
+        p.name: digest(p, [stamp_of(row.file) for row in p.rows], settings) for p in study.plans
+    }
+    stems = {name: space.unfinished and space.unfinished / key.hex() for name, key in keys.items()}
+    found: dict[str, Any] = {
+        each.name: attempt(_prepared, each, None, settings, None) for each in study.ready
+    }
+    found |= _remembered(keys, stems, settings, space)
+
+    def read(task: str, batches: Sequence[list[Plan]], is_here: bool) -> None:
+        def take(_: int, results: dict[str, Any]) -> None:
+            found.update(results)
+            for name, each in results.items():
+                if memory and isinstance(each, _Entry):
+                    memory.put(keys[name], each)
+
+        jobs = [_Job(plans, [stems[plan.name] for plan in plans]) for plans in batches]
+        if not is_here:
+            workers.spread(task, _read, jobs, (settings, space.keeping), take)
+        for number, job in enumerate(jobs if is_here else ()):
+            take(number, _read(job, settings, space.keeping, workers))
+            workers.progress(task, (number + 1) / len(jobs))
+
+    todo = [plan for plan in study.plans if plan.name not in found]
+    read("Reading", [[plan] for plan in todo if not _has_media(plan)], is_here=False)
+    media = [plan for plan in todo if _has_media(plan)]
+    found |= check_ahead(
+        media, {n: why for n, why in found.items() if isinstance(why, str)}, settings, workers
+    )
+    media, is_local = [plan for plan in media if plan.name not in found], not options.scheduler
+    read("All recordings", list(batches_of(media, workers.jobs if is_local else 0)), is_local)
+
+    whole = Gathered({}, {}, [], {})
+    for name in study.names:
+        if isinstance(own := found[name], str):
+            whole.failures[name] = own
+            continue
+        if isinstance(own, _Entry) and (stem := stems[name]):
+            own = (
+                Shelved.at(stem.with_suffix(".npy"), own.about),
+                own.facts,
+                stem.with_suffix(".parquet"),
+            )
+        whole.recordings[own[1].name], whole.tracks[own[1].name] = own[0], own[2]
+        whole.facts.append(own[1])
+    if not whole.recordings:
+        refuse_all(list(whole.failures.values()))
+    return whole
+
+
+def check_ahead(
+    plans: Sequence[Plan], known: dict[str, str], options: Options, workers: Workers
+) -> dict[str, str]:
+    """Why recordings cannot be read, by their names. All are told before the long work starts."""
+    found = workers.map("Checking", lambda plan: probe(plan, options), plans)
+    problems = known | {plan.name: why for plan, why in zip(plans, found, strict=True) if why}
+    is_long = any(_has_media(plan) and plan.name not in problems for plan in plans)
+    for name, why in problems.items() if is_long or workers.elsewhere else ():
+        _log.warning("Recording %r will be left out. %s", name, why)
+    return problems
+
+
+def batches_of(plans: Sequence[Plan], least: int) -> Iterator[list[Plan]]:
+    """Recordings that share a video stay together, so that it is tracked once.
+
+    With `least`, a batch has that many, or more if they are small, to keep the cores busy.
+    """
+    together: dict[object, list[Plan]] = {}
+    for plan in plans:
+        videos = [row.file for row in plan.rows if is_video(row.file)]
+        others = {id(together[video]): together[video] for video in videos if video in together}
+        joined = [*(each for own in others.values() for each in own), plan]
+        for each in joined:
+            together |= dict.fromkeys(
+                [each.name, *(r.file for r in each.rows if is_video(r.file))], joined
+            )
+    batch, size = list[Plan](), 0
+    for own in {id(together[plan.name]): together[plan.name] for plan in plans}.values():
+        batch, size = (
+            batch + own,
+            size + sum(size_of(row.file) for plan in own for row in plan.rows),
+        )
+        if not least or (
+            len(batch) >= least and (size > _BATCH_BYTES or len(batch) >= _BATCH_COUNT)
+        ):
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _has_media(plan: Plan) -> bool:
+    return any(is_video(row.file) or is_audio(row.file) for row in plan.rows)
+
+
+def _remembered(
+    keys: dict[str, bytes], stems: dict[str, Path | None], options: Options, space: Workspace
+) -> dict[str, _Entry]:
+    """Those that an interrupted run left on the shelf, or that the folder's tracks put back."""
+    if not (memory := space.workers.memory) or not space.out:
+        return {}
+    stored = (store.earlier_run(space.out) or {}).get("tracks", {})
+    entries = {
+        name: entry for name, key in keys.items() if isinstance(entry := memory.get(key), _Entry)
+    }
+    tasks = [
+        (entry.tracks_sha256, stems[name], space.out / stored.get(name, "none"))
+        for name, entry in entries.items()
+    ]
+    back: dict[int, bool] = {}
+    space.workers.spread("Stored tracks", _put_back, tasks, (options,), back.__setitem__)
+    return {name: entry for number, (name, entry) in enumerate(entries.items()) if back[number]}
+
+
+def _put_back(task: tuple[str, Path, Path], options: Options) -> bool:
+    sha256, stem, stored = task
+    shelved = stem.with_suffix(".parquet")
+    if shelved.is_file() and stem.with_suffix(".npy").is_file():
+        return sha256_of(shelved) == sha256
+    if not stored.is_file() or sha256_of(stored) != sha256:
+        return False
+    partial = stem.with_name(uuid.uuid4().hex)
+    shelve(checked(read_tracks(stored), None, options)[0], partial)
+    partial.replace(stem.with_suffix(".npy"))
+    shutil.copyfile(stored, partial)
+    partial.replace(shelved)
+    return True
+
+
+def _read(
+    job: _Job, options: Options, keeping: Keeping | None, workers: Workers | None = None
+) -> dict[str, Any]:
+    """By name: an `_Entry`, or without a shelf the recording itself, or why it failed."""
+    workers = workers or Workers(1)
+    made = read_recordings(job.plans, options, workers, keeping)
+
+    def prepare(number: int) -> Any:
+        if isinstance(own := made[number], str):
+            return own
+        return attempt(_prepared, *own, options, job.stems[number])
+
+    return dict(
+        zip(
+            (plan.name for plan in job.plans),
+            workers.map("Storing", prepare, range(len(made))),
+            strict=True,
+        )
+    )
+
+
+def _prepared(recording: Recording, plan: Plan | None, options: Options, stem: Path | None) -> Any:
+    passed, facts = checked(recording, plan, options)
+    if stem is None:
+        return passed, facts, recording
+    partial = stem.with_name(uuid.uuid4().hex)
+    about = shelve(passed, partial)
+    partial.replace(stem.with_suffix(".npy"))
+    write_tracks(recording, partial)
+    partial.replace(stem.with_suffix(".parquet"))
+    return _Entry(about, facts, sha256_of(stem.with_suffix(".parquet")))
