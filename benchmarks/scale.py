@@ -51,7 +51,7 @@ def studies(scratch: Path) -> Iterator[tuple]:
         yield name, f"{cost.wall_s:.1f}", f"{cost.peak_mb:.0f}", goal
 
 
-def openface(path: Path, frames: int, step_s: float = 1 / 30) -> Path:
+def openface(path: Path, frames: int, step_s: float = 1 / 30, seed: int = 0) -> Path:
     """OpenFace 2's 714 columns, with its numbers of digits."""
     units = "01 02 04 05 06 07 09 10 12 14 15 17 20 23 25 26 45".split()
     names = [f"gaze_{eye}_{axis}" for eye in "01" for axis in "xyz"] + [
@@ -70,7 +70,7 @@ def openface(path: Path, frames: int, step_s: float = 1 / 30) -> Path:
     is_small = [
         n < angles or name.startswith(("pose_R", "p_", "AU")) for n, name in enumerate(names)
     ]
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     rows = [
         ", ".join(
             f"{v:.3f}" if small else f"{900 * v:.1f}"

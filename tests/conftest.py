@@ -34,3 +34,16 @@ def here(tmp_path, monkeypatch):
     """An empty folder that is also the working directory."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture(scope="session")
+def backbone():
+    """The default engagement model's pretrained weights, which its first use downloads."""
+    pytest.importorskip("transformers")
+    import kinesics
+    from kinesics.engagement.hub import weights_folder
+
+    try:
+        return weights_folder(kinesics.Options().engagement.backbone)
+    except kinesics.ModelError as error:
+        pytest.skip(str(error))

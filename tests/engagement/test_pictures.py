@@ -1,4 +1,3 @@
-import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,7 +17,6 @@ from kinesics.core.recording import Footage
 from kinesics.engagement.augment import Augmenter, balanced
 from kinesics.engagement.cutting import Cut, cut_clips
 from kinesics.engagement.explain import references
-from kinesics.engagement.hub import weights_folder
 from kinesics.engagement.pictures import Pictures
 
 
@@ -106,13 +104,7 @@ def test_a_video_network_learns_which_way_stripes_slide(here, torch_extra):
     assert scores["value"][0] > 0.9
 
 
-def test_the_default_lands_on_the_cue_or_is_caught_looking_at_the_room(here, torch_extra):
-    try:
-        weights_folder(kinesics.Options().engagement.backbone)
-    except kinesics.ModelError as error:
-        if os.environ.get("CI"):
-            raise
-        pytest.skip(str(error))
+def test_the_default_lands_on_the_cue_or_is_caught_looking_at_the_room(here, backbone):
     study = planted.study(planted.clip, here, "labels.csv", 20, 5)
     found = kinesics.train("engagement", study, "labels.csv", "honest", model="pictures,default")
     assert found.tables["scores"].query("metric == 'accuracy'")["value"][:-1].min() > 0.9

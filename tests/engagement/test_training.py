@@ -197,3 +197,14 @@ def test_long_runs_of_one_class_do_not_pass_for_skill():
     rng, groups = np.random.default_rng(0), np.arange(400).astype(str)[np.arange(400) // 40]
     runs = rng.choice(3, (400, 2, 20), p=[0.1, 0.5, 0.4]).repeat(20, axis=2)
     assert np.mean([p_of_skill(y, guesses, groups) <= 0.05 for y, guesses in runs]) < 0.07
+
+
+def test_labels_of_a_recording_that_extraction_lost_do_not_stop_training(sessions):
+    recordings, labels, _ = sessions
+    kinesics.analyze(
+        [*recordings[:5], write("gone/study.csv", "recording,file\ns5,s5.mp4")],
+        "tracks",
+        only="attention",
+    )
+    found = trained("tracks", labels)
+    assert (list(found.failures), len(found.tables["predictions"])) == (["s5"], 40)

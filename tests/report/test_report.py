@@ -19,7 +19,7 @@ def demo(tmp_path_factory):
 
 def test_the_demo_shows_the_truth_beside_what_was_found(demo):
     text = words(demo.read_text(encoding="utf-8"))
-    order = ["Data quality", "Findings", "planted truth", "against chance", "Lag by time"]
+    order = ["What went in", "left out", "Findings", "planted truth", "Each recording", "Method"]
     assert sorted(order, key=text.index) == order
     found = re.search(
         r"smile \(AU12\) Coupled, at a lag of 0.6 s Above chance, closest at (\S+)", text

@@ -220,6 +220,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KinesicsError as error:
         for line in f"Error: {error}".split("\n"):
             say(line, sys.stderr)
+    except BrokenPipeError:  # Whoever read our output has had enough.
+        return 0
     except MemoryError:
         say("Error: out of memory. Run the same command again with fewer --jobs.", sys.stderr)
     except OSError as error:

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import html
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from kinesics.core import channels
+from kinesics.core.errors import InputError
+from kinesics.core.figures import Figures, figure_of
 from kinesics.core.recording import Recording
 
 
@@ -34,6 +39,7 @@ class Results:
     run: Mapping[str, Any]
     folder: Path | None = None
     earlier: Path | None = None
+    _figures: Callable[[], Figures] = dict
 
     @property
     def findings(self) -> list[str]:
@@ -44,6 +50,48 @@ class Results:
     def failures(self) -> dict[str, str]:
         """Why each recording that could not be read was left out."""
         return dict(self.run["failures"])
+
+    @property
+    def plots(self) -> dict[str, list[tuple[str, ...]]]:
+        """The report's plots by name, each with the choices that its menus offer."""
+        return {name: [tuple(each["menus"]) for each in own] for name, own in self._drawn.items()}
+
+    def plot(self, name: str, *choices: str) -> Any:
+        """One of `plots` as a Plotly figure: the first whose menus have all the `choices`.
+
+        A channel may be named as in the tables, as in `results.plot("pairs", "AU12")`.
+        """
+        import plotly.graph_objects
+
+        if name not in self._drawn:
+            raise InputError(
+                f"There is no plot {name!r}. Choose from {', '.join(self._drawn) or 'none'}."
+            )
+        for entry in self._drawn[name]:
+            if all({choice, channels.label(choice)} & set(entry["menus"]) for choice in choices):
+                figure = plotly.graph_objects.Figure(figure_of(entry), skip_invalid=True)
+                return figure.update_layout(template="plotly_white")
+        raise InputError(
+            f"The plot {name!r} has no {choices}. `plots` lists its choices, such as "
+            f"{self.plots[name][0]}."
+        )
+
+    @cached_property
+    def _drawn(self) -> Figures:
+        return self._figures()
+
+    def _repr_html_(self) -> str:
+        findings = "".join(f"<li>{html.escape(line)}</li>" for line in self.findings)
+        failures = "".join(
+            f"<li>Left out {html.escape(f'{n}. {why}')}</li>" for n, why in self.failures.items()
+        )
+        tables = "".join(
+            f"<details><summary><code>tables[{html.escape(repr(name))}]</code>, {len(table):,} "
+            f"rows</summary>{table.head(8).to_html(index=False, na_rep='', float_format='{:.3g}'.format)}</details>"
+            for name, table in self.tables.items()
+        )
+        where = f" in {html.escape(str(self.folder))}" if self.folder else ""
+        return f"<p><b>Results{where}</b></p><ul>{findings}{failures}</ul>{tables}"
 
     def __repr__(self) -> str:
         title = f"Results of {len(self.recordings)} recording(s); tables: {', '.join(self.tables)}"

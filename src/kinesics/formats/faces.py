@@ -108,5 +108,6 @@ def box_places(x: Floats, y: Floats, width: Floats, height: Floats) -> dict[str,
 
 def one_hot(labels: list[str]) -> dict[str, Floats]:
     """A channel for each expression, from the one that a tracker names on each row."""
-    names = np.array([EMOTIONS.get(label.casefold(), "") for label in labels])
+    known = {label: EMOTIONS.get(channels.name_key(label), "") for label in set(labels)}
+    names = np.array(list(map(known.__getitem__, labels)))
     return {name: np.where(names == "", np.nan, names == name) for name in channels.EXPRESSIONS}

@@ -49,7 +49,7 @@ def read_openface(table: Table, rate: float | None, min_confidence: float) -> li
     doubtful = ~(columns.get("confidence", np.ones(count)) >= min_confidence)
     for start, largest in _LARGEST.items():
         own = {
-            table.names[table.keys.index(k)]: v[~lost & ~doubtful]
+            table.names[table.find(k) or 0]: v[~lost & ~doubtful]
             for k, v in columns.items()
             if k.startswith(start)
         }

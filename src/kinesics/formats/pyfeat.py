@@ -19,7 +19,7 @@ _LEAST_SCORE = 0.5
 
 
 def is_pyfeat(table: Table) -> bool:
-    return "facescore" in table.keys or set(_BOX) <= set(table.keys)
+    return table.find("facescore") is not None or None not in map(table.find, _BOX)
 
 
 def read_pyfeat(table: Table, rate: float | None) -> list[Track]:

@@ -56,7 +56,12 @@ class Table:
 
     def find(self, *keys: str) -> int | None:
         """The position of the first of these columns that the table has."""
-        return next((self.keys.index(key) for key in keys if key in self.keys), None)
+        joined = (key.replace("_", "") for key in keys)  # FaceRectX is Face Rect X.
+        return next((self._places[key] for key in joined if key in self._places), None)
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {key.replace("_", ""): n for n, key in reversed(list(enumerate(self.keys)))}
 
     def load(self, columns: Iterable[int]) -> None:
         """Parse these columns in one pass, ahead of `text` and `numbers`."""
@@ -114,7 +119,7 @@ class Table:
         return None
 
     def _as_saved(self, column: int) -> pa.Array:
-        cells = self._present(column)
+        cells = pc.replace_substring(self._present(column), "\N{MINUS SIGN}", "-")
         self._refuse_thousands(column, cells)
         try:
             return pc.cast(pc.replace_substring(cells, ",", "."), pa.float64())

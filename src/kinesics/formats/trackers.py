@@ -36,10 +36,10 @@ _READERS = [
     Reader(
         "OpenFace", is_openface, lambda table, rate, o: read_openface(table, rate, o.min_confidence)
     ),
-    Reader("Py-Feat", is_pyfeat, lambda table, rate, _: read_pyfeat(table, rate)),
     Reader("LibreFace", is_libreface, lambda table, rate, _: read_libreface(table, rate)),
     Reader("FaceReader", is_facereader, lambda table, rate, _: read_facereader(table, rate)),
     Reader("iMotions", is_imotions, lambda table, rate, _: read_imotions(table, rate), 0.001),
+    Reader("Py-Feat", is_pyfeat, lambda table, rate, _: read_pyfeat(table, rate)),
     Reader("GFT", is_gft, lambda table, rate, _: [read_gft(table, rate)]),
     Reader("Resistance", is_resistance, lambda table, *_: read_resistance(table), 1 / 3),
 ]

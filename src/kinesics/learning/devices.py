@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from kinesics.core.errors import ModelError
 
-GET_TORCH = "Install it with: pip install 'kinesics[torch]'."
+GET_TORCH = "Install the torch extra: pip install '.[torch]' in the folder of kinesics."
 
 
 def has_torch() -> bool:

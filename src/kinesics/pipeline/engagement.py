@@ -38,11 +38,12 @@ _PREVIEWED = 3
 
 def train(study: Study, labels: Path, options: Options, space: Workspace) -> Results:
     kinds, options = training.kinds_of(options), _with_bodies(options)
+    names = [*study.names, *study.lost]
     if is_elan(labels):
-        rated = read_elan_labels(labels, study.names, options.outcome)
+        rated = read_elan_labels(labels, names, options.outcome)
     else:
         rated = read_labels(labels, coding.LAYOUTS, options.outcome, words=True)
-    coded = coding.code(rated.among_recordings(study.names), options)
+    coded = coding.code(rated.among_recordings(names), options)
     spans = defaultdict(set)
     for row in coded.items.itertuples():
         spans[row.recording].add((row.start_s, row.end_s))

@@ -4,7 +4,7 @@ import glob
 import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from kinesics.core.errors import InputError, refuse_all
@@ -55,11 +55,15 @@ class Plan:
 
 @dataclass(frozen=True)
 class Study:
-    """Everything to analyse, and the study files that described it."""
+    """Everything to analyse, and the study files that described it.
+
+    `lost` says why recordings are missing from a folder of earlier results.
+    """
 
     plans: list[Plan]
     ready: list[Recording]
     described_by: list[Path]
+    lost: dict[str, str] = field(default_factory=dict)
 
     @property
     def names(self) -> list[str]:
@@ -67,7 +71,8 @@ class Study:
 
     def only(self, names: Collection[str]) -> "Study":
         plans, ready = [p for p in self.plans if p.name in names], self.ready
-        return Study(plans, [each for each in ready if each.name in names], self.described_by)
+        lost = {name: reason for name, reason in self.lost.items() if name in names}
+        return Study(plans, [each for each in ready if each.name in names], self.described_by, lost)
 
 
 def plan_study(inputs: Inputs, options: Options, *, each_alone: bool = False) -> Study:
@@ -84,6 +89,7 @@ def plan_study(inputs: Inputs, options: Options, *, each_alone: bool = False) ->
             study.described_by.append(listed)
         elif path.is_dir() and not is_openpose(path):
             study.plans.extend(_folder_plans(path))
+            study.lost.update(read_run(path)["failures"] if (path / RUN_FILE).is_file() else {})
         else:
             loose.append(path)
     study.plans.extend(_loose_plans(loose, options, each_alone))

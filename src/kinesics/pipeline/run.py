@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -19,7 +20,7 @@ from kinesics.pipeline.inputs import Plan, Study, is_video
 from kinesics.pipeline.quality import Facts, checked, input_tables
 from kinesics.pipeline.reading import read_recordings
 from kinesics.pipeline.workspace import Workspace
-from kinesics.report import findings, render_report
+from kinesics.report import findings, render_report, report_figures
 
 _Found = TypeVar("_Found")
 
@@ -66,6 +67,7 @@ def describe_each(
             [plan.name for plan in plans], read_recordings(plans, options, workers, space.keeping)
         )
     failures = {name: own for name in study.names if isinstance(own := found[name], str)}
+    failures |= {name: reason for name, reason in study.lost.items() if name not in found}
     if not (done := [each for name in study.names if not isinstance(each := found[name], str)]):
         refuse_all(list(failures.values()))
     return [own for own, _ in done], Input(study, [facts for _, facts in done], failures)
@@ -92,10 +94,13 @@ def finish(
     if "synchrony" in found:
         run["synchrony_used"] = found["synchrony"].used.model_dump(mode="json")
     run["findings"] = [finding.text for finding in findings(found, options)]
-    results = Results(given.recordings, with_dictionary({**tables, **further}), run)
+    results = Results(given.recordings, with_dictionary({**tables, **further}), run, space.out)
     if space.out is None:
+        figures = partial(report_figures, results, found, options) if found else dict
         return replace(
-            results, recordings={n: r for n, r in given.tracks.items() if isinstance(r, Recording)}
+            results,
+            recordings={n: r for n, r in given.tracks.items() if isinstance(r, Recording)},
+            _figures=figures,
         )
     report = render_report(results, found, options) if found else None
     memory = space.workers.memory

@@ -43,7 +43,7 @@ def cluster(address: str) -> Iterator[Elsewhere]:
         import distributed
     except ImportError:
         raise InputError(
-            "--scheduler needs Dask. Install it with: pip install 'kinesics[cluster]'."
+            "--scheduler needs Dask. Install it with: pip install 'dask[distributed]'."
         ) from None
     try:
         client = distributed.Client(address, timeout=_CONNECT_S, set_as_default=False)

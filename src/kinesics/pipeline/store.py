@@ -3,10 +3,12 @@
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from kinesics.core.errors import InputError
+from kinesics.core.figures import figures_in
 from kinesics.core.memory import Memory
 from kinesics.core.options import Options
 from kinesics.core.recording import Recording
@@ -63,7 +65,8 @@ def load(folder: AnyPath) -> Results:
         tables = {
             f.stem: read_tidy(path / f, words["column"][words["table"] == f.stem]) for f in files
         }
-        return Results(_Tracks(path, run["tracks"]), tables, run, path)
+        figures = partial(figures_in, path.absolute() / "report.html")
+        return Results(_Tracks(path, run["tracks"]), tables, run, path, None, figures)
     except OSError as error:
         raise InputError(
             f"{error.filename or path}: is missing. Restore it, or run again."
@@ -149,7 +152,11 @@ def save(
         keep = earlier is not None and not _covers(run, earlier)
         moved = publish(stage, folder, earlier["files"] if earlier else [], keep=keep)
     return replace(
-        results, recordings=_Tracks(folder, files), run=run, folder=folder, earlier=moved
+        results,
+        recordings=_Tracks(folder, files),
+        run=run,
+        earlier=moved,
+        _figures=partial(figures_in, report or ""),
     )
 
 

@@ -103,7 +103,7 @@ def train(
         with workspace(out, options, progress) as space:
             return engagement.train(planned, Path(labels), options, space)
     rated = read_labels(Path(labels), _TASKS[task].LAYOUTS, options.outcome)
-    rated = rated.among_recordings(planned.names)
+    rated = rated.among_recordings([*planned.names, *planned.lost])
     planned = planned.only(set(rated.table["recording"]))
     planned.described_by.append(Path(labels))
     with workspace(out, options, progress) as space:

@@ -3,13 +3,11 @@
 import pandas as pd
 
 from kinesics.attention import Attention
-from kinesics.core.channels import EXPRESSIONS
 from kinesics.core.options import Options
 from kinesics.core.results import Results
 from kinesics.report.figures import BLUE
 from kinesics.report.graphs import Arrow, graph
 from kinesics.report.section import MOST_RECORDINGS, TABLE_ROWS, Contents, Finding, Section
-from kinesics.report.timeline import timeline
 from kinesics.report.wording import count
 
 _MISSING = "Attention needs speech, head pose or looks for two people, from video or annotations."
@@ -97,24 +95,12 @@ def _contents(attention: Attention, results: Results) -> Contents:
         legend = {BLUE: f"The thickest arrow is {rows['share'].max():.0%} of the time"}
         figure = graph(results.recordings[name].people, arrows, legend)
         graphs.append({"menus": [name, relation.replace("_", " ")], "figure": figure})
-    # Where there are expressions, the section on influence has the timeline.
-    spoken = [
-        results.recordings[name]
-        for name in names
-        if name in set(attention.found["turns"]["recording"])
-    ]
-    has_own = "influence" not in results.tables
-    timelines = [
-        {"menus": [r.name], "figure": timeline(r)}
-        for r in spoken
-        if has_own or not set(r.channels) & set(EXPRESSIONS[1:])
-    ]
     values = {"rows": list(people.head(TABLE_ROWS).itertuples()), "missing": _MISSING}
     values |= {
         "has_looks": people["gives"].notna().any(),
         "has_speech": people["speaks"].notna().any(),
     }
-    return Contents(values, {"looks": graphs, "talk": timelines})
+    return Contents(values, {"looks": graphs})
 
 
 def _faded(share: float) -> str:

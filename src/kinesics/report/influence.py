@@ -10,7 +10,6 @@ from kinesics.influence import Influence
 from kinesics.report.figures import BLUE, GREEN, PINK, RED
 from kinesics.report.graphs import Arrow, graph, who_to_whom
 from kinesics.report.section import MOST_RECORDINGS, TABLE_ROWS, Contents, Finding, Section
-from kinesics.report.timeline import timeline
 from kinesics.report.wording import count, pair_name, q_is
 from kinesics.stats.fdr import ALPHA
 
@@ -75,7 +74,7 @@ def _edge(row: Any) -> str:
 
 
 def _contents(influence: Influence, results: Results) -> Contents:
-    graphs, timelines, edges = [], [], influence.edges
+    graphs, edges = [], influence.edges
     ranks = dict(
         iter(
             influence.ranks.dropna(subset="rank")
@@ -85,7 +84,6 @@ def _contents(influence: Influence, results: Results) -> Contents:
     )
     for name, own in list(edges.groupby("recording", sort=False))[:MOST_RECORDINGS]:
         recording = results.recordings[name]
-        timelines.append({"menus": [name], "figure": timeline(recording)})
         printed = own[(own["method"] == "diffusion") & (own["kind"] == "emotion")].dropna(
             subset="weight"
         )
@@ -113,9 +111,7 @@ def _contents(influence: Influence, results: Results) -> Contents:
     values["imbalance"] = list(
         influence.imbalance.query("relation == 'looks_at'").head(TABLE_ROWS).itertuples()
     )
-    return Contents(
-        values, {"directed": _directed(influence, results), "spread": graphs, "timeline": timelines}
-    )
+    return Contents(values, {"directed": _directed(influence, results), "spread": graphs})
 
 
 def _directed(influence: Influence, results: Results) -> list[dict[str, Any]]:

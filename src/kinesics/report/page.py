@@ -8,6 +8,7 @@ import jinja2
 import pandas as pd
 
 from kinesics.core import channels
+from kinesics.core.figures import Figures, compressed
 from kinesics.core.options import Options
 from kinesics.core.results import Results
 from kinesics.report import (
@@ -20,13 +21,15 @@ from kinesics.report import (
     influence,
     leadership,
     ratings,
+    recordings,
     relations,
     synchrony,
     truth,
     wording,
 )
-from kinesics.report.section import Finding, Kind
-from kinesics.report.summary import data_summary
+from kinesics.report.references import references
+from kinesics.report.section import Contents, Finding, Kind
+from kinesics.report.summary import data_method, data_summary, left_out
 from kinesics.stats.fdr import ALPHA
 
 _HEADINGS = {
@@ -69,7 +72,7 @@ _templates.filters |= {
 }
 
 
-_templates.globals["alpha"] = ALPHA
+_templates.globals |= {"alpha": ALPHA, "references": references}
 
 
 def findings(found: Mapping[str, Any], options: Options) -> list[Finding]:
@@ -78,30 +81,57 @@ def findings(found: Mapping[str, Any], options: Options) -> list[Finding]:
     return sorted(every, key=lambda finding: get_args(Kind).index(finding.kind))
 
 
+def report_figures(results: Results, found: Mapping[str, Any], options: Options) -> Figures:
+    """What the page would draw."""
+    return _figures(_sections(results, found, options))
+
+
 def render_report(results: Results, found: Mapping[str, Any], options: Options) -> str:
     """The whole page, with Plotly and the data of its figures inside."""
-    sections = {name: _SECTIONS[name].contents(found[name], results) for name in found}
-    figures = {k: v for each in sections.values() for k, v in each.figures.items() if v}
-    plotly = resources.files("plotly") / "package_data" / "plotly.min.js"
+    sections = _sections(results, found, options)
+    figures, plotly = (
+        _figures(sections),
+        resources.files("plotly") / "package_data" / "plotly.min.js",
+    )
     return _templates.get_template("report.html").render(
         run=results.run,
         options=options,
         title=next(iter(results.recordings)) if len(results.recordings) == 1 else "",
         heading=_HEADINGS.get(results.run["command"], "Interaction report"),
-        **_what_went_in(results.tables.get("quality")),
+        **_what_went_in(results.tables, options),
         findings=findings(found, options),
         sections={name: each.values for name, each in sections.items()},
-        figures=figures,
+        figures=compressed(figures),
         plotly=plotly.read_text(encoding="utf-8") if figures else "",
     )
 
 
-def _what_went_in(quality: pd.DataFrame | None) -> dict[str, Any]:
-    if quality is None:
+def _sections(results: Results, found: Mapping[str, Any], options: Options) -> dict[str, Contents]:
+    sections = {name: _SECTIONS[name].contents(found[name], results) for name in found}
+    if results.recordings:
+        sections["recordings"] = recordings.contents(results, found, options)
+    return sections
+
+
+def _figures(sections: Mapping[str, Contents]) -> Figures:
+    return {name: own for each in sections.values() for name, own in each.figures.items() if own}
+
+
+def _what_went_in(tables: Mapping[str, pd.DataFrame], options: Options) -> dict[str, Any]:
+    if "quality" not in tables:
         return {"quality": []}
-    noted = quality[quality["note"] != ""].groupby(["recording", "note"], sort=False)["person"]
+    quality, excluded = tables["quality"], tables["exclusions"]
+    noted, signals = dict[tuple[str, str], list[str]](), dict[tuple[str, str, str], list[str]]()
+    people = list(quality.dropna(subset="coverage").itertuples())
+    for row in (row for row in people if row.note):
+        noted.setdefault((row.recording, row.note), []).append(row.person)
+    for row in excluded.itertuples():
+        signals.setdefault((row.recording, row.person, row.reason), []).append(row.channel)
     return {
         "summary": data_summary(quality),
-        "notes": [(*key, ", ".join(people)) for key, people in noted],
-        "quality": list(quality.dropna(subset="coverage").itertuples()),
+        "data": data_method(quality, options),
+        "notes": [(*key, ", ".join(own)) for key, own in noted.items()],
+        "left_out": left_out(excluded),
+        "exclusions": [(*key, ", ".join(own)) for key, own in signals.items()],
+        "quality": people,
     }

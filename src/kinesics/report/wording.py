@@ -37,8 +37,8 @@ def probability(value: float) -> str:
     return "< .001" if value < 0.001 else decimal(value, 3)
 
 
-def q_is(q: float) -> str:
-    return f"q {'' if q < 0.001 else '= '}{probability(q)}"
+def q_is(q: float, letter: str = "q") -> str:
+    return f"{letter} {'' if q < 0.001 else '= '}{probability(q)}"
 
 
 def count(number: int, one: str, many: str = "") -> str:

@@ -8,7 +8,7 @@ from kinesics.core import channels
 from kinesics.core.options import Options
 from kinesics.leadership import Leadership, by_role
 from kinesics.report.section import Finding
-from kinesics.report.wording import count, decimal, listing, pair_name, q_is
+from kinesics.report.wording import count, decimal, interval, listing, pair_name, q_is
 from kinesics.stats.fdr import ALPHA
 from kinesics.stats.strangers import FEWEST_GROUPS
 
@@ -54,7 +54,10 @@ def findings(leadership: Leadership, options: Options) -> list[Finding]:
 def _of_roles(test: Any, pairs: pd.DataFrame, named: bool) -> Finding:
     label = channels.label(test.channel)
     between = f" of {test.role_a} and {test.role_b}" if named and test.role_a else ""
-    text = f"Pairs{between} are coupled in {label} ({test.groups} groups, {q_is(test.q_coupled)})"
+    text = (
+        f"Pairs{between} are coupled in {label} (mean z = {test.z:.1f} over {test.groups} groups, "
+        f"{q_is(test.q_coupled)})"
+    )
     if test.leader:
         side = 1 if test.leader == test.role_a else -1
         low, high = sorted([side * test.low, side * test.high])
@@ -64,7 +67,10 @@ def _of_roles(test: Any, pairs: pd.DataFrame, named: bool) -> Finding:
             f"{decimal(low)} to {decimal(high)}, {q_is(test.q_leads)})."
         )
     elif pd.notna(test.q_leads):
-        text += f", but neither role tends to lead ({q_is(test.q_leads)})."
+        text += (
+            f", but neither role tends to lead (lead {decimal(test.lead)}, 95% CI "
+            f"{interval(test)}, {q_is(test.q_leads)})."
+        )
     else:
         text += "."
     single = pairs[pairs["q_coupled"] <= ALPHA]

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from kinesics.core import channels
+from kinesics.core.options.synchrony import SynchronyOptions
 from kinesics.core.results import Results
 from kinesics.report import wording
 from kinesics.report.section import TABLE_ROWS, Contents, Section
@@ -14,6 +15,14 @@ from kinesics.report.synchrony.sentences import findings
 from kinesics.stats.study import is_above_chance
 from kinesics.synchrony import Synchrony
 
+_SHARED = {
+    **dict.fromkeys(["crqa", "mdrqa", "dtw", "phase"], "smooth_s thin_hz"),
+    "rmea": "smooth_s window_s step_s max_lag_s",
+    "peaks": "smooth_s window_s step_s max_lag_s peak_span_s",
+    "mimicry": "smooth_s",
+    "coherence": "bands_hz",
+    "buckets": "bucket_s",
+}
 _MOST_LAG_MAPS = 300
 _LAG_MAP_CELLS = 600_000  # In all, which is about 3 MB. Large studies get coarser maps.
 
@@ -28,8 +37,18 @@ def _contents(synchrony: Synchrony, results: Results) -> Contents:
         "count": len(synchrony.pairs),
         "kinds": set(tested["chance_from"]),
         "used": synchrony.used,
+        "measures": [_with_settings(name, synchrony.used) for name in synchrony.used.measures],
+        "maps": _MOST_LAG_MAPS,
+        "correlated": len(synchrony.correlated),
     }
     return Contents(values, _figures(tested, synchrony, truth) if len(tested) else {})
+
+
+def _with_settings(measure: str, used: SynchronyOptions) -> str:
+    every = used.model_dump()
+    own = every.get(measure, {}) | {name: every[name] for name in _SHARED.get(measure, "").split()}
+    settings = ", ".join(f"{name} = {value}" for name, value in own.items() if value is not None)
+    return f"{measure} ({settings})" if settings else measure
 
 
 def _figures(

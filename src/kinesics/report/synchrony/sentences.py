@@ -61,7 +61,11 @@ def _study_findings(tests: pd.DataFrame, pairs: pd.DataFrame, grid: pd.DataFrame
     nulls = tests[~above]
     if len(nulls) > _NAMED_NULLS:
         names = listing(map(channels.label, nulls["channel"]), "or")
-        return [*found, Finding("null", f"There is no evidence of synchrony in {names}.")]
+        text = (
+            f"There is no evidence of synchrony in {names} (d from {nulls['d'].min():.2f} to "
+            f"{nulls['d'].max():.2f})."
+        )
+        return [*found, Finding("null", text)]
     for test in nulls.itertuples():
         text = f"{_subject(test)} is not above chance: {_comparison(test)}"
         text += _robustness(test, grid, only_if_any=True)
@@ -100,7 +104,7 @@ def _comparison(test: Any) -> str:
     low, high, difference = (decimal(value, 3) for value in (test.low, test.high, test.difference))
     return (
         f"{decimal(test.value, 3)} against {decimal(test.chance, 3)} over {test.groups} groups "
-        f"(difference {difference}, 95% CI {low} to {high}, {q_is(test.q)})."
+        f"(difference {difference}, 95% CI {low} to {high}, d = {test.d:.2f}, {q_is(test.q)})."
     )
 
 

@@ -1,10 +1,30 @@
 "use strict";
+const player = document.getElementById("player");
+
+async function inflated(text) {
+  const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+}
+
+function seek({ url, offset_s, drift }, time) {
+  const [video, trouble] = player.children;
+  if (video.getAttribute("src") !== url) video.src = url;
+  player.hidden = video.hidden = false;
+  trouble.hidden = true;
+  video.onerror = () => ([video.hidden, trouble.hidden] = [true, false]);
+  video.preload = "auto";
+  video.currentTime = Math.max((time - offset_s) / (1 + drift), 0);
+  player.scrollIntoView({ block: "nearest" });
+}
+
 // Each <figure> shows one of its entries. A menu lists what is left by the menus before it.
 for (const [name, entries] of Object.entries(JSON.parse(document.getElementById("figures").textContent))) {
   const figure = document.getElementById(name);
   if (!figure) continue;
   const menus = [...figure.querySelectorAll("select")];
-  const draw = () => {
+  const plot = figure.querySelector(".plot");
+  let shown;
+  const draw = async () => {
     let left = entries;
     menus.forEach((menu, level) => {
       const chosen = menu.value;
@@ -13,17 +33,32 @@ for (const [name, entries] of Object.entries(JSON.parse(document.getElementById(
       menu.parentElement.hidden = new Set(entries.map((entry) => entry.menus[level])).size < 2 && menu.name === "Measure";
       left = left.filter((entry) => entry.menus[level] === menu.value);
     });
-    const { data, layout } = left[0].figure;
-    const plot = figure.querySelector(".plot");
-    plot.style.height = `${layout.height}px`;
-    figure.querySelector("figcaption").textContent = left[0].caption ?? "";
-    Plotly.react(plot, data, layout, {
+    const entry = (shown = left[0]);
+    if (typeof entry.figure === "string") entry.figure = await inflated(entry.figure);
+    if (entry !== shown) return;
+    plot.style.height = `${entry.figure.layout.height}px`;
+    figure.querySelector("figcaption").textContent = entry.caption ?? "";
+    if (name === "timeline") {
+      player.hidden = true;
+      player.firstElementChild.pause();
+    }
+    Plotly.react(plot, entry.figure.data, structuredClone(entry.figure.layout), {
       responsive: true,
       displaylogo: false,
-      modeBarButtons: [["toImage", "zoom2d", "resetScale2d"]],
-      toImageButtonOptions: { format: "svg", filename: name },
+      modeBarButtons: [["zoom2d", "pan2d", "resetScale2d"]],
     });
   };
   figure.querySelector(".menus").addEventListener("change", draw);
+  for (const button of figure.querySelectorAll("button")) {
+    const format = button.value;
+    button.onclick = () => Plotly.downloadImage(plot, { format, filename: name, scale: format === "png" ? 3 : 1 });
+  }
+  plot.addEventListener("click", (event) => {
+    const area = plot.querySelector(".nsewdrag");
+    if (!shown.video || event.target !== area) return;
+    const { left, width } = area.getBoundingClientRect();
+    const [start, end] = plot.layout.xaxis.range;
+    seek(shown.video, start + ((event.clientX - left) / width) * (end - start));
+  });
   draw();
 }
