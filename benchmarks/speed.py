@@ -65,8 +65,8 @@ def analyses() -> Iterator[Case]:
     for groups, seconds in ((10, 120), (100, 600)):
         pairs, size = study("mimicry", groups, seconds), f"{groups} pairs, {seconds // 60} min"
 
-        def numpy(path=pairs, count=3 * groups * min(groups, 20)):
-            x, y = signals(path)
+        def numpy(path=pairs, groups=groups):
+            (x, y), count = signals(path), 3 * groups * min(groups, 20)
             return "NumPy, as many pairs", count * best_ms(lambda: by_numpy(x, y)) / 1000
 
         def statsmodels(path=pairs, count=3 * groups):

@@ -29,12 +29,13 @@ def by_pandas(x, y, starts, width, max_lag):
     width=st.integers(10, 60),
     step=st.integers(7, 80),
     max_lag=st.integers(0, 9),
-    gaps=st.tuples(*[st.sampled_from([0, 0.1])] * 2),
+    gaps=st.tuples(*[st.sampled_from([0, 0.01, 0.1])] * 2),
 )
 def test_every_window_and_lag_matches_pandas(seed, width, step, max_lag, gaps):
     x, y = 1000 + wander(seed, 150), wander(seed + 1, 150) / 1000
     for signal, share in zip((x, y), gaps, strict=True):
         signal[np.random.default_rng(int(abs(signal[0]) * 1e6)).random(150) < share] = np.nan
+        signal[seed % 150 :][: 6 * (share == 0.01)] = np.nan  # Few gaps take another way than many.
     starts = np.arange(0, 150 - width - max_lag + 1, step)
     found = windowed_correlation(x, y, starts, width, max_lag, 0.8 * width)
     np.testing.assert_allclose(found, by_pandas(x, y, starts, width, max_lag), atol=1e-6)

@@ -111,13 +111,17 @@ class _Packer(pickle.Pickler):
         self.fast = True  # Without references to earlier objects, equal things give equal bytes.
 
     def reducer_override(self, thing: Any) -> Any:
+        if isinstance(thing, type):
+            return NotImplemented
+        if type(thing) is np.float64:
+            return np.float64, (float(thing),)
         if isinstance(thing, np.str_):
             return _same, (str(thing),)
         if isinstance(thing, np.ndarray | np.generic):
             return _array, (thing.tobytes(), thing.dtype.str, thing.shape)
         if isinstance(thing, PurePath):
             return Path, (str(thing),)
-        if dataclasses.is_dataclass(thing) and not isinstance(thing, type):
+        if dataclasses.is_dataclass(thing):
             return type(thing), tuple(getattr(thing, f.name) for f in dataclasses.fields(thing))
         return NotImplemented
 
@@ -133,8 +137,9 @@ class _Describer(_Packer):
 
 class _Unpacker(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
-        if (module, name) == (Path.__module__, "Path"):
-            return Path
+        for plain in (Path, np.float64):
+            if (module, name) == (plain.__module__, plain.__name__):
+                return plain
         if module.startswith("kinesics.") and "__main__" not in module:
             found = vars(importlib.import_module(module))[name]
             is_record = dataclasses.is_dataclass(found) or hasattr(found, "_fields")

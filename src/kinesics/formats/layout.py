@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from kinesics.core.channels import name_key
@@ -154,8 +155,14 @@ def _is_data(row: list[str], most_numbers: int) -> bool:
 
 
 def _numbers_in(row: list[str]) -> int:
-    return sum(bool(_NUMERIC.fullmatch(cell)) for cell in row[:_CELLS_TO_JUDGE])
+    return _counts(tuple(row[:_CELLS_TO_JUDGE]))[0]
 
 
 def _words_in(row: list[str]) -> int:
-    return sum(cell.lower() not in MISSING for cell in row[:_CELLS_TO_JUDGE]) - _numbers_in(row)
+    return _counts(tuple(row[:_CELLS_TO_JUDGE]))[1]
+
+
+@lru_cache(4 * LINES_TO_JUDGE)
+def _counts(cells: tuple[str, ...]) -> tuple[int, int]:
+    numbers = len(list(filter(None, map(_NUMERIC.fullmatch, cells))))
+    return numbers, len([cell for cell in cells if cell.lower() not in MISSING]) - numbers

@@ -11,6 +11,8 @@ from kinesics.core.arrays import Floats, Integers
 
 _CHUNK = 6000  # Frames at a time, which keeps the sums in the cache.
 _LANES = 8  # Lags are padded to whole vector registers, and signals with zeros to match.
+_FRAMES_A_GAP = 60  # With fewer gaps than this, taking them out beats multiplying by a mask.
+_Moments = tuple[Floats, Floats, Integers]
 _FLAT = 1e-11  # A window with less than this share of its chunk's variation is rounding error.
 
 
@@ -39,8 +41,8 @@ def windowed_correlation(
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def _moments(x: Floats) -> tuple[Floats, Floats]:
-    """Powers 0, 1 and 2 of the centred signal, with 0 in gaps, and their running sums."""
+def _moments(x: Floats) -> _Moments:
+    """Powers 0, 1 and 2 of the centred signal (0 in gaps), their running sums, and gaps' ends."""
     total, count = 0.0, 0
     for t in range(0, x.size, 7):  # A rough centre is enough to keep the sums precise.
         if not np.isnan(x[t]):
@@ -50,20 +52,24 @@ def _moments(x: Floats) -> tuple[Floats, Floats]:
     powers, running = np.empty((3, x.size + _LANES)), np.empty((3, x.size + 1))
     powers[:, x.size :] = 0.0
     n = s = ss = 0.0
+    edges, count = np.empty(x.size + 2, np.int64), 0
     for t in range(x.size):
         running[0, t], running[1, t], running[2, t] = n, s, ss
         present = not np.isnan(x[t])
+        if present == count % 2:
+            edges[count], count = t, count + 1
         value = x[t] - centre if present else 0.0
         powers[0, t], powers[1, t], powers[2, t] = present, value, value * value
         n, s, ss = n + present, s + value, ss + value * value
     running[0, x.size], running[1, x.size], running[2, x.size] = n, s, ss
-    return powers, running
+    edges[count] = x.size
+    return powers, running, edges[: count + count % 2]
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def _one_side(
-    fixed: tuple[Floats, Floats],
-    moving: tuple[Floats, Floats],
+    fixed: _Moments,
+    moving: _Moments,
     starts: Integers,
     width: int,
     min_frames: float,
@@ -91,28 +97,36 @@ def _one_side(
 
 @numba.njit(cache=True, nogil=True)
 def _sum_of_powers(
-    fixed: tuple[Floats, Floats],
+    fixed: _Moments,
     i: int,
-    moving: tuple[Floats, Floats],
+    moving: _Moments,
     j: int,
     starts: Integers,
     width: int,
     out: Floats,
 ) -> None:
     """`out[window, k]` = the sum of fixed[t]**i * moving[t + k]**j over the frames both have."""
-    (x, x_running), (y, y_running) = fixed, moving
-    if (
-        j == 0 and y_running[0, -1] == y_running.shape[1] - 1
-    ):  # No gap in `moving`: every lag is the same.
+    (x, x_running, x_gaps), (y, y_running, y_gaps) = fixed, moving
+    if j == 0 and y_gaps.size * _FRAMES_A_GAP < 2 * y.shape[1]:  # The whole, less `moving`'s gaps.
+        sums = x_running[i]
         for w, start in enumerate(starts):
-            row, total = out[w], x_running[i, start + width] - x_running[i, start]
+            row, end = out[w], start + width
             for k in range(row.size):
-                row[k] = total
-    elif i == 0 and x_running[0, -1] == x_running.shape[1] - 1:  # No gap in `fixed`: a sliding sum.
+                row[k] = sums[end] - sums[start]
+            for gap in range(0, y_gaps.size, 2):
+                a, b = y_gaps[gap], y_gaps[gap + 1]
+                for k in range(max(a - end + 1, 0), min(b - start, row.size)):
+                    row[k] -= sums[min(b - k, end)] - sums[max(a - k, start)]
+    elif i == 0 and x_gaps.size * _FRAMES_A_GAP < 2 * x.shape[1]:  # A sliding sum, less `fixed`'s.
         for w, start in enumerate(starts):
             row, early, late = out[w], y_running[j, start:], y_running[j, start + width :]
             for k in range(row.size):
                 row[k] = late[k] - early[k]
+            for gap in range(0, x_gaps.size, 2):
+                a, b = max(x_gaps[gap], start), min(x_gaps[gap + 1], start + width)
+                early, late = y_running[j, a:], y_running[j, b:]
+                for k in range(row.size if a < b else 0):
+                    row[k] -= late[k] - early[k]
     else:
         _lagged_products(x[i], y[j], starts, width, out)
 

@@ -40,8 +40,8 @@ def plain(name: str) -> str:
 
 
 def numbers(values: Floats | pd.Series, places: int = 4) -> list[float | None]:
-    rounded = np.asarray(values, np.float64).round(places).tolist()
-    return [None if math.isnan(value) else value for value in rounded]
+    rounded = np.asarray(values, np.float64).round(places)
+    return np.where(rounded == rounded, rounded, np.array(None)).tolist()
 
 
 def reference(axis: str, at: float, colour: str = GREY) -> Figure:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 import numpy as np
-import pandas as pd
 
 from kinesics.core import channels
 from kinesics.core.arrays import Floats, mean_of
@@ -23,6 +22,7 @@ from kinesics.report.figures import (
     numbers,
     plain,
 )
+from kinesics.report.section import Columns
 
 _SIGNAL, _BAND, _SPACE = 100, 22, 14  # Heights, in units of 0.8 pixels.
 _FINEST_HZ = 10.0
@@ -56,15 +56,13 @@ class Lanes:
             y = np.where(own == own, np.nan_to_num(own).astype(int), np.array(None)).tolist()
             self._line(self._name(person), self._colours[person], 1.2, clock | {"y": y})
 
-    def coupling(
-        self, pair: str, intervals: pd.DataFrame, course: pd.DataFrame, a: str, b: str
-    ) -> None:
+    def coupling(self, pair: str, intervals: Columns, course: Columns, a: str, b: str) -> None:
         """For a coupled pair: its relevant intervals, and who is ahead in each stretch."""
-        self._bands(
-            f"{pair}coupled", [("coupled", _INK, intervals[["start_s", "end_s"]].to_numpy())]
+        marks, spans = (
+            np.column_stack([own["start_s"], own["end_s"]]) for own in (intervals, course)
         )
-        spans = course[["start_s", "end_s"]].to_numpy()
-        ahead = ((a, course["lead"].to_numpy() > 0), (b, course["lead"].to_numpy() < 0))
+        self._bands(f"{pair}coupled", [("coupled", _INK, marks)])
+        ahead = ((a, course["lead"] > 0), (b, course["lead"] < 0))
         self._bands(
             f"{pair}ahead", [(self._name(p), self._colours[p], spans[own]) for p, own in ahead]
         )

@@ -7,15 +7,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import pandas as pd
-
 from kinesics.core import channels
 from kinesics.core.options import Options
-from kinesics.core.pairs import KEYS, channels_in, choose_channels
+from kinesics.core.pairs import channels_in, choose_channels
 from kinesics.core.recording import Recording
 from kinesics.core.results import Results
 from kinesics.report.lanes import Lanes
-from kinesics.report.section import Contents
+from kinesics.report.section import Contents, by_pair
 from kinesics.report.wording import q_is
 from kinesics.stats.fdr import ALPHA
 
@@ -29,10 +27,18 @@ def contents(results: Results, found: Mapping[str, Any], options: Options) -> Co
     recordings = list(results.recordings.values())
     chosen, shown = choose_channels(recordings, options.channels), recordings[:MOST]
     lanes = sum(len(each.people) * min(len(each.channels), _CHANNELS) for each in shown)
-    points, tables = min(_POINTS // max(lanes, 1), _MOST_POINTS), _Leadership(found)
+    points, verdicts = min(_POINTS // max(lanes, 1), _MOST_POINTS), dict[str, list[Any]]()
+    if leadership := found.get("leadership"):
+        intervals, course = by_pair(leadership.intervals), by_pair(leadership.course)
+        for row in (
+            leadership.pairs.query("method == 'default'")
+            .sort_values("p_coupled", kind="stable")
+            .itertuples()
+        ):
+            verdicts.setdefault(row.recording, []).append(row)
     entries = []
     for recording in shown:
-        pairs, drawn = tables.pairs.get(recording.name, []), Lanes(recording, max(points, 50))
+        pairs, drawn = verdicts.get(recording.name, []), Lanes(recording, max(points, 50))
         present = channels_in(recording, chosen) or list(recording.channels)
         names = list(dict.fromkeys([*(pair.channel for pair in pairs), *present]))[:_CHANNELS]
         coupled = [pair for pair in pairs if pair.p_coupled <= ALPHA]
@@ -40,7 +46,7 @@ def contents(results: Results, found: Mapping[str, Any], options: Options) -> Co
             drawn.signals(name)
             for pair in [each for each in coupled if each.channel == name][:_PAIRS]:
                 whose = f"{pair.person_a}, {pair.person_b}: " * (len(recording.people) > 2)
-                drawn.coupling(whose, *tables.over_time(pair), pair.person_a, pair.person_b)
+                drawn.coupling(whose, intervals(pair), course(pair), pair.person_a, pair.person_b)
         drawn.behaviour()
         if figure := drawn.figure:
             caption = " ".join(map(_verdict, coupled[:6])) or "No pair is coupled." * bool(pairs)
@@ -53,30 +59,6 @@ def contents(results: Results, found: Mapping[str, Any], options: Options) -> Co
                 }
             )
     return Contents({"count": len(recordings), "most": MOST}, {"timeline": entries})
-
-
-class _Leadership:
-    """Its tables by recording, most clearly coupled first. Empty if that analysis did not run."""
-
-    def __init__(self, found: Mapping[str, Any]) -> None:
-        self.pairs: dict[str, list[Any]] = {}
-        if own := found.get("leadership"):
-            for row in (
-                own.pairs.query("method == 'default'")
-                .sort_values("p_coupled", kind="stable")
-                .itertuples()
-            ):
-                self.pairs.setdefault(row.recording, []).append(row)
-            self._tables = [
-                (t[["start_s", "end_s", *({"lead"} & set(t))]], t.groupby(KEYS).indices)
-                for t in (own.intervals, own.course)
-            ]
-
-    def over_time(self, pair: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
-        intervals, course = (
-            table.iloc[rows.get(tuple(pair[1:5]), [])] for table, rows in self._tables
-        )
-        return intervals, course
 
 
 def _verdict(pair: Any) -> str:

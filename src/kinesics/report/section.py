@@ -3,10 +3,15 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
+import pandas as pd
+
+from kinesics.core.arrays import Floats
 from kinesics.core.options import Options
+from kinesics.core.pairs import KEYS
 from kinesics.core.results import Results
 
 Kind = Literal["effect", "null", "fact", "caution"]
+Columns = Mapping[str, Floats]
 TABLE_ROWS = 500
 """The most that a table on the page shows. The files in `tables/` have all."""
 MOST_RECORDINGS = 60
@@ -36,3 +41,15 @@ class Section(NamedTuple):
 
     findings: Callable[[Any, Options], list[Finding]]
     contents: Callable[[Any, Results], Contents]
+
+
+def by_pair(table: pd.DataFrame) -> Callable[[Any], Columns]:
+    """A quick way to one pair and channel's numbers in a long table, from a row about them."""
+    rows, columns = table.groupby(KEYS).indices, table.select_dtypes("number")
+    arrays = {name: columns[name].to_numpy() for name in columns}
+
+    def of(pair: Any) -> Columns:
+        own = rows.get(tuple(getattr(pair, key) for key in KEYS), [])
+        return {name: values[own] for name, values in arrays.items()}
+
+    return of

@@ -5,14 +5,13 @@ from typing import Any
 import pandas as pd
 
 from kinesics.core import channels
-from kinesics.core.pairs import KEYS
 from kinesics.core.results import Results
 from kinesics.leadership import Leadership
 from kinesics.leadership.roles import in_role_order
 from kinesics.report import wording
 from kinesics.report.leadership import plots
 from kinesics.report.leadership.sentences import findings
-from kinesics.report.section import TABLE_ROWS, Contents, Section
+from kinesics.report.section import TABLE_ROWS, Contents, Section, by_pair
 
 _MOST_COURSES = 300
 
@@ -49,8 +48,7 @@ def _by_channel(pairs: pd.DataFrame, plot: Any) -> list[dict[str, Any]]:
 def _courses(
     pairs: pd.DataFrame, selected: pd.DataFrame, leadership: Leadership
 ) -> list[dict[str, Any]]:
-    course, intervals = leadership.course, leadership.intervals
-    stretches, marks = (table.groupby(KEYS).indices for table in (course, intervals))
+    course, intervals = by_pair(leadership.course), by_pair(leadership.intervals)
     shares = {tuple(row[1:5]): row for row in selected.itertuples()}
     entries = []
     for pair in pairs.sort_index().itertuples():
@@ -62,9 +60,7 @@ def _courses(
                 f"Relevant intervals cover {own.coverage:.0%} of the time, and "
                 f"{own.chance_coverage:.0%} by chance. "
             )
-        figure = plots.lead_over_time(
-            pair, course.iloc[stretches[key]], intervals.iloc[marks.get(key, [])]
-        )
+        figure = plots.lead_over_time(pair, course(pair), intervals(pair))
         menus = [key[0], f"{key[1]} and {key[2]}", channels.label(key[3])]
         entries.append({"menus": menus, "caption": caption + pair.note, "figure": figure})
     return entries

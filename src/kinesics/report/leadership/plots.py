@@ -19,6 +19,7 @@ from kinesics.report.figures import (
     reference,
     who_is_first,
 )
+from kinesics.report.section import Columns
 from kinesics.report.wording import pair_name
 
 
@@ -53,7 +54,7 @@ def lags_by_pair(pairs: pd.DataFrame) -> Figure:
     return {"data": traces, "layout": layout | {"showlegend": True}}
 
 
-def lead_over_time(pair: Any, course: pd.DataFrame, intervals: pd.DataFrame) -> Figure:
+def lead_over_time(pair: Any, course: Columns, intervals: Columns) -> Figure:
     """One pair: who comes first in each half minute, above its relevant intervals."""
     bars = {
         "type": "bar",
@@ -65,7 +66,9 @@ def lead_over_time(pair: Any, course: pd.DataFrame, intervals: pd.DataFrame) -> 
         "hovertemplate": "Lead %{y}, best lag %{customdata} s<extra></extra>",
         "showlegend": False,
     }
-    ends = intervals[["start_s", "end_s"]].assign(gap=np.nan).to_numpy().ravel()
+    ends = np.column_stack(
+        [intervals["start_s"], intervals["end_s"], np.full(len(intervals["end_s"]), np.nan)]
+    ).ravel()
     marks = {
         "x": numbers(ends, 1),
         "y": [-1.1] * len(ends),

@@ -83,7 +83,7 @@ def lag_by_time(lag_map: LagMap, a: str, b: str, planted_lag_s: float = math.nan
         "type": "heatmap",
         "x": numbers(lag_map.times_s, 2),
         "y": numbers(lag_map.lags_s, 3),
-        "z": [numbers(row, 2) for row in lag_map.values.T],
+        "z": numbers(lag_map.values.T, 2),
         "zmin": 0,
         "zmax": 1.2,
         "colorscale": "Viridis",
