@@ -1,6 +1,7 @@
 """A lab's whole study: time and memory by size, workers, reruns, wide files and limits."""
 
 import resource
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -11,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from common import best_ms, kinesics_command, missed, table, target
+from playwright.sync_api import sync_playwright
 
 import kinesics
 from kinesics.core.options import Options
@@ -49,6 +51,30 @@ def studies(scratch: Path) -> Iterator[tuple]:
         ("With one file changed", partly, ""),
     ):
         yield name, f"{cost.wall_s:.1f}", f"{cost.peak_mb:.0f}", goal
+    yield _opened("1,000 dyads", scratch / "1000")
+
+
+def report(scratch: Path) -> Iterator[tuple]:
+    """Groups have looks, speech and expressions, which make the largest page."""
+    study = kinesics.simulate(
+        "group", scratch / "groups", groups=300, people=3, duration_s=180, seed=9
+    )
+    yield _opened("300 groups", kinesics.analyze(study, scratch / "report").folder)
+
+
+def _opened(name: str, folder: Path) -> tuple:
+    with sync_playwright() as driver:
+        page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        start = time.perf_counter()
+        page.goto((folder / "report.html").as_uri())
+        page.wait_for_selector("#timeline .scatterlayer .trace", state="attached")
+        seconds, size = time.perf_counter() - start, (folder / "report.html").stat().st_size / 1e6
+    return (
+        f"Opening the report of {name}, {size:.0f} MB",
+        f"{seconds:.1f}",
+        "",
+        target("3 s, 25 MB", seconds < 3 and size < 25),
+    )
 
 
 def openface(path: Path, frames: int, step_s: float = 1 / 30, seed: int = 0) -> Path:
@@ -133,7 +159,7 @@ def limits(scratch: Path) -> Iterator[tuple]:
 
 
 if __name__ == "__main__":
-    parts = {f.__name__: f for f in (studies, reading, limits)}
+    parts = {f.__name__: f for f in (studies, report, reading, limits)}
     with tempfile.TemporaryDirectory() as folder:
         rows = (row for name in sys.argv[1:] or parts for row in parts[name](Path(folder)))
         table(["Work", "Seconds", "Peak MB", "Target"], rows)

@@ -1,5 +1,7 @@
 """Who is who, on drawn faces whose every move is known."""
 
+from pathlib import Path
+
 import av
 import numpy as np
 import pytest
@@ -124,7 +126,7 @@ def test_cores_and_interruptions_change_nothing_and_seams_do_not_show(monkeypatc
 
     with pytest.raises(KeyboardInterrupt):
         kinesics.extract(path, "three", jobs=1, progress=interrupt)
-    assert len(snapshot("three")) == 2
+    assert len(list(Path("three").rglob("*.npz"))) == 2
     kinesics.extract(path, "three", jobs=3)
     assert snapshot("one") == snapshot("three")
 

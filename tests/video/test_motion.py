@@ -180,7 +180,8 @@ def test_a_repeated_time_is_left_out_and_a_late_start_is_zero(here):
 def test_non_square_pixels_and_interlacing(here):
     with av.open("a.mov", "w") as file:
         stream = file.add_stream("mpeg2video", 25, {"flags": "+ildct+ilme", "qmax": "2"})
-        stream.width, stream.height, stream.codec_context.sample_aspect_ratio = 80, 96, Fraction(2)
+        codec = stream.codec_context
+        codec.width, codec.height, codec.sample_aspect_ratio = 80, 96, Fraction(2)
         for picture in flicker([1] * 10)[:, :, ::2]:
             file.mux(stream.encode(av.VideoFrame.from_ndarray(picture.copy(), "rgb24")))
         file.mux(stream.encode())

@@ -1,6 +1,7 @@
 """Errors that a user can act on. Each names the file, the cause and the fix."""
 
 import errno
+from collections import defaultdict
 from collections.abc import Sequence
 
 
@@ -25,8 +26,11 @@ def refuse_all(problems: Sequence[str]) -> None:
     problems = list(dict.fromkeys(problems))
     if len(problems) == 1:
         raise InputError(problems[0])
-    if problems:
-        raise InputError("\n- ".join([f"There are {len(problems)} problems:", *problems]))
+    places = defaultdict(list)  # Files with the same problem share a line.
+    for place, colon, cause in (problem.partition(": ") for problem in problems):
+        places[colon + cause or place].append(place if colon else "")
+    if lines := ["; ".join(own) + cause for cause, own in places.items()]:
+        raise InputError("\n- ".join([f"There are {len(problems)} problems:", *lines]))
 
 
 def is_out_of_space(error: OSError) -> bool:

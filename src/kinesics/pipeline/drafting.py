@@ -76,6 +76,11 @@ def init(folder: AnyPath, *, rate: float | None = None, progress: Progress = no_
             f"Fill in 'rate' for {len(untimed)} file(s) that hold no times, such as "
             f"{untimed[0].as_posix()}."
         )
+    if "MEA" in set(table["kind"]):
+        notes.append(
+            "MEA's columns become P1, P2 and so on. For roles, give each person a row with its "
+            "'column'."
+        )
     with staging(root) as stage:
         table[_COLUMNS].to_csv(stage / "study.csv", index=False, encoding="utf-8-sig")  # For Excel.
         publish(stage, root, [], keep=True)

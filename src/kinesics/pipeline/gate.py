@@ -94,7 +94,7 @@ def _out_of_range(signal: Floats, unit: str) -> str:
 def _unequal(recording: Recording) -> Iterator[str]:
     """A slower or smoother track reads as a later one."""
     own = {person: analysed(recording, person) for person in recording.people}
-    rates, noisier = set(), dict[tuple[str, str], list[str]]()
+    rates, noise = set(), {person: list[float]() for person in own}
     for name in dict.fromkeys(itertools.chain(*own.values())):
         people = [person for person in own if name in own[person]]
         native = [rate for p in people if (rate := recording.source(p, name).native_rate)]
@@ -105,21 +105,18 @@ def _unequal(recording: Recording) -> Iterator[str]:
             and name != "speaking"
             and recording.source(people[0], name).unit != channels.ON_OFF
         ):
-            noise = {p: found for p in people if (found := _noise(recording.signal(p, name))) > 0}
-            if noise and max(noise.values()) > _NOISE_APART * min(noise.values()):
-                noisier.setdefault(
-                    (max(noise, key=noise.__getitem__), min(noise, key=noise.__getitem__)), []
-                ).append(name)
+            found = np.log([_noise(recording.signal(p, name)) or np.nan for p in people])
+            for person, relative in zip(people, found - mean_of(found), strict=True):
+                noise[person] += [relative] * bool(relative == relative)
     for low, high in sorted(rates)[:1]:
         yield (
             f"Unequal rates: {low:.4g} and {high:.4g} Hz. A lead under {1 / low:.2f} s means "
             "nothing."
         )
-    for (rough, smooth), names in noisier.items():
-        yield (
-            f"Unequal noise: {rough} has over three times {smooth}'s in {', '.join(names)}, "
-            "which misleads Granger's tests."
-        )
+    if usual := {person: float(np.median(each)) for person, each in noise.items() if each}:
+        smooth, rough = min(usual, key=usual.__getitem__), max(usual, key=usual.__getitem__)
+        if usual[rough] - usual[smooth] > np.log(_NOISE_APART):
+            yield f"Unequal noise: {rough} has over three times {smooth}'s."
 
 
 def _noise(signal: Floats) -> float:

@@ -20,6 +20,7 @@ from kinesics.stats.fdr import ALPHA
 MOST = 300
 _POINTS, _MOST_POINTS = 900_000, 12_000  # In all, and along one lane.
 _CHANNELS, _PAIRS = 4, 3
+_USUAL = ("AU12", "motion", "head_yaw", "AU04")
 
 
 def contents(results: Results, found: Mapping[str, Any], options: Options) -> Contents:
@@ -40,16 +41,18 @@ def contents(results: Results, found: Mapping[str, Any], options: Options) -> Co
     for recording in shown:
         pairs, drawn = verdicts.get(recording.name, []), Lanes(recording, max(points, 50))
         present = channels_in(recording, chosen) or list(recording.channels)
-        names = list(dict.fromkeys([*(pair.channel for pair in pairs), *present]))[:_CHANNELS]
         coupled = [pair for pair in pairs if pair.p_coupled <= ALPHA]
-        for name in sorted(set(names) & set(present) - {"speaking"}, key=present.index):
+        names = dict.fromkeys([*(pair.channel for pair in coupled), *_USUAL, *present])
+        for name in [name for name in names if name in present and name != "speaking"][:_CHANNELS]:
             drawn.signals(name)
             for pair in [each for each in coupled if each.channel == name][:_PAIRS]:
                 whose = f"{pair.person_a}, {pair.person_b}: " * (len(recording.people) > 2)
                 drawn.coupling(whose, intervals(pair), course(pair), pair.person_a, pair.person_b)
         drawn.behaviour()
         if figure := drawn.figure:
-            caption = " ".join(map(_verdict, coupled[:6])) or "No pair is coupled." * bool(pairs)
+            caption = " ".join(map(_verdict, coupled[:6])) or "No pair is coupled." * any(
+                pair.verdict == "none" for pair in pairs
+            )
             entries.append(
                 {
                     "menus": [recording.name],

@@ -18,12 +18,21 @@ def data_summary(quality: pd.DataFrame) -> list[str]:
         f"{count(len(lengths), 'recording')} of {count(heads, 'person', 'people')}"
         + (f" in {count(groups, 'group')}" if len(lengths) > 1 else "")
         + f", {shortest if shortest == longest else f'{shortest} to {longest}'} long.",
+        *["Faces in one picture are P1, P2 and so on from left to right."] * _is_numbered(people),
         "Everyone has data throughout."
         if worst["coverage"] >= 0.9995
         else f"People have data for {people['coverage'].mean():.1%} of the time on average. The "
         f"lowest is {worst['coverage']:.1%}, for {worst['person']} in {worst['recording']}. "
         "Gaps are never filled.",
     ]
+
+
+def _is_numbered(people: pd.DataFrame) -> bool:
+    return bool(
+        (
+            people["person"].eq("P2") & people["tracker"].str.contains("kinesics|OpenFace|Py-Feat")
+        ).any()
+    )
 
 
 def _length(seconds: float) -> str:
