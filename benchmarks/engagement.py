@@ -51,13 +51,18 @@ def ut(scratch: Path) -> Iterator[tuple]:
     study, labels = ut_interaction(scratch / "ut")
     yield from accuracies("UT", study, labels, "default", 0.9, scratch / "model")
     with Video(DATA / "videos/four-people.mp4") as video:
-        frames = [f.picture(2560, 1440)[360:1080, :1280] for _, f in video.frames(Stretch())][::2]
-    with video_writer(scratch / "pair.mp4", 30) as write:
-        for number in range(120 * 30):
-            write((frames + frames[::-1])[number % (2 * len(frames))], number / 30)
-    cost = kinesics_command("predict", scratch / "model", scratch / "pair.mp4", "-o", scratch / "p")
-    speed = target(f"{120 / cost.wall_s:.1f} times real time, 5 asked", cost.wall_s < 24)
-    yield "120 s of a pair at 720p", "default, `predict`", "", "", f"{cost.wall_s:.0f}", speed
+        frames = [
+            f.picture(2560, 1440)[360:1080, :1280].copy() for _, f in video.frames(Stretch())
+        ][::2]
+    for seconds in (120, 600):
+        with video_writer(pair := scratch / "pair.mp4", 30) as write:
+            for number in range(seconds * 30):
+                write((frames + frames[::-1])[number % (2 * len(frames))], number / 30)
+        took = kinesics_command(
+            "predict", scratch / "model", pair, "-o", scratch / f"{seconds}"
+        ).wall_s
+        speed = target(f"{seconds / took:.1f} times real time, 5 asked", 5 * took < seconds)
+        yield f"{seconds} s of a pair at 720p", "default, `predict`", "", "", f"{took:.0f}", speed
 
 
 def ut_skeletons(scratch: Path) -> Iterator[tuple]:

@@ -11,7 +11,7 @@ import numpy as np
 from kinesics.core.arrays import Floats, Integers, Pixels
 from kinesics.core.errors import InputError
 from kinesics.core.recording import Footage, Recording
-from kinesics.core.work import for_this_thread
+from kinesics.core.work import Workers, for_this_thread
 from kinesics.engagement.pictures import SIDE, Pictures
 from kinesics.engagement.skeletons import channels_at, joints_of
 from kinesics.video.decode import Video
@@ -31,6 +31,7 @@ class Cut(NamedTuple):
     frames: int
     meshes: bool
     folder: Path
+    jobs: int = 1
 
 
 def cut_clips(recording: Recording, spans: Sequence[slice], cut: Cut) -> list[Path | None]:
@@ -52,18 +53,20 @@ def cut_clips(recording: Recording, spans: Sequence[slice], cut: Cut) -> list[Pa
     ]
     todo = [n for n in np.argsort([span.start for span in spans]) if not paths[n].exists()]
     within = (np.arange(cut.frames) + 0.5) / cut.frames
-    moments = [
-        (spans[n].start + within * (spans[n].stop - spans[n].start)).astype(int) for n in todo
-    ]
-    views = (
-        [_views(recording, camera, moments, cut.meshes) for camera in recording.cameras]
-        if todo
-        else []
-    )
+
+    def cut_some(numbers: Integers) -> None:
+        moments = [
+            (spans[n].start + within * (spans[n].stop - spans[n].start)).astype(int)
+            for n in numbers
+        ]
+        views = [_views(recording, camera, moments, cut.meshes) for camera in recording.cameras]
+        for number, *each in zip(numbers, *views, strict=True):
+            if shown := [view for view in each if view]:
+                _side_by_side(shown).save(paths[number])
+
     cut.folder.mkdir(parents=True, exist_ok=True)
-    for number, *each in zip(todo, *views, strict=False):
-        if shown := [view for view in each if view]:
-            _side_by_side(shown).save(paths[number])
+    if todo:
+        Workers(cut.jobs).map("Cutting", cut_some, np.array_split(todo, min(cut.jobs, len(todo))))
     return [path if path.exists() else None for path in paths]
 
 

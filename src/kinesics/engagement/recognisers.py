@@ -255,7 +255,7 @@ def sampler(
 
 
 @cache
-def _backbone(name: str) -> "Backbone":
+def backbone_named(name: str) -> "Backbone":
     require_torch("This model")
     from kinesics.engagement.backbone import Backbone
 
@@ -271,7 +271,7 @@ def _embedded(
     seed: int = 0,
 ) -> Floats:
     """By (clip, copy, feature). After the clip as it is come its augmented copies, if any."""
-    backbone = _backbone(name)
+    backbone = backbone_named(name)
     copies = 1 if augment == "cutout" else min(max(_COPIES_IN_ALL // len(clips), 1), _MOST_COPIES)
     copies *= augment not in PLAIN
 

@@ -74,7 +74,7 @@ def init(folder: AnyPath, *, rate: float | None = None, progress: Progress = no_
     if untimed := [path for path, own in files.items() if own.needs_rate and not rate]:
         notes.append(
             f"Fill in 'rate' for {len(untimed)} file(s) that hold no times, such as "
-            f"{untimed[0].as_posix()}."
+            f"{untimed[0].as_posix()}, or give analyze --rate."
         )
     if "MEA" in set(table["kind"]):
         notes.append(

@@ -5,6 +5,7 @@ import itertools
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -24,6 +25,7 @@ from kinesics.engagement.explain import explain as explain_clips
 from kinesics.engagement.explain.drawing import sheet, strip
 from kinesics.engagement.hub import weights_folder
 from kinesics.engagement.pictures import Pictures
+from kinesics.engagement.recognisers import backbone_named
 from kinesics.formats.elan_labels import is_elan, read_elan_labels
 from kinesics.formats.labels import read_labels
 from kinesics.formats.model import write_model
@@ -55,7 +57,11 @@ def train(study: Study, labels: Path, options: Options, space: Workspace) -> Res
         weights_folder(options.engagement.backbone)  # Fail now, and not after hours of tracking.
     with _scratch(space) as folder:
         frames = max(kind.frames for kind in kinds)
-        cut = Cut(frames, bool(set(SWAPPING) & set(options.augment)), folder) if frames else None
+        cut = (
+            Cut(frames, bool(set(SWAPPING) & set(options.augment)), folder, space.workers.jobs)
+            if frames
+            else None
+        )
         found, given = describe_each(
             study,
             options,
@@ -70,8 +76,11 @@ def train(study: Study, labels: Path, options: Options, space: Workspace) -> Res
 
 
 def predict(model: Model, study: Study, options: Options, space: Workspace) -> Results:
-    with _scratch(space) as folder:
+    with _scratch(space) as folder, ThreadPoolExecutor(1) as meanwhile:
+        if "0/pictures/weights" in model.arrays:  # Importing PyTorch takes seconds of one core.
+            meanwhile.submit(backbone_named, model.about["backbone"])
         found, given = _clips(model, study, folder, options, space)
+        meanwhile.shutdown()
         with space.workers:
             predicted = prediction.predict(model, found, space.workers)
     return finish("predict", given, {"engagement": predicted}, options, space)
@@ -137,7 +146,7 @@ def _clips(
 ) -> tuple[list[Clips], Input]:
     """Every clip of each recording as the model takes it, or `most` of them."""
     kind, trackers = prediction.kind_of(model), model.about["trackers"]
-    cut = Cut(kind.frames, False, folder) if kind.frames else None
+    cut = Cut(kind.frames, False, folder, space.workers.jobs) if kind.frames else None
 
     def clips(recording: Recording, options: Options) -> Clips:
         if cut and not recording.footage:

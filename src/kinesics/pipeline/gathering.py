@@ -65,7 +65,7 @@ def gather(study: Study, options: Options, space: Workspace) -> Gathered:
     tables = sum(
         size_of(row.file) for plan in study.plans if not _has_media(plan) for row in plan.rows
     )
-    is_large = tables > _LARGE_BYTES or len(study.plans) >= _LARGE_COUNT
+    is_large = (tables > _LARGE_BYTES and len(study.plans) > 3) or len(study.plans) >= _LARGE_COUNT
     if memory and not workers.elsewhere and workers.jobs > 1 and is_large:
         workers.elsewhere = spreading.processes(workers.jobs)
     keys = {

@@ -24,6 +24,7 @@ _KEEP, _START = 0.4, 0.8
 _SAME = 0.1  # Of the square's side, between the cores of two poses.
 _SEARCH_S, _PATIENCE_S = (0.35, 3.0), 1.0  # Searches are frequent while someone may be missing.
 _MOST = 12
+_HOLD_S, _CHANGE, _STILL = 0.3, 16, 0.05  # For how long, and under what share of changed pixels.
 _LONGEST_SIDE = 640
 
 
@@ -46,6 +47,30 @@ class Trail:
     pose: Pose
     seen_s: float
     rows: dict[int, Floats] = field(default_factory=dict)
+    thumbnail: Pixels = field(default_factory=lambda: np.empty(0, np.uint8))
+
+    def take(self, pose: Pose, time: float, picture: Pixels) -> None:
+        self.pose, self.seen_s, self.rows[int(slot_of(time))] = pose, time, _row(pose, picture)
+        self.thumbnail = self._thumbnail(picture)
+
+    def is_still(self, time: float, picture: Pixels) -> bool:
+        """Whether so little has moved since its last pose that this can stand a little longer."""
+        if time - self.seen_s > _HOLD_S or int(slot_of(time)) - 1 not in self.rows:
+            return False
+        return bool(
+            (cv2.absdiff(self._thumbnail(picture), self.thumbnail) > _CHANGE).mean() < _STILL
+        )
+
+    def _thumbnail(self, picture: Pixels) -> Pixels:
+        """Of the box around the person's outline."""
+        outline = self.rows[next(reversed(self.rows))][OUTLINE].reshape(-1, 2)
+        (left, top), (right, bottom) = (
+            np.maximum(outline.min(0) - 8, 0).astype(int),
+            outline.max(0).astype(int) + 8,
+        )
+        return np.asarray(
+            cv2.resize(picture[top:bottom, left:right, 1], (48, 48), interpolation=cv2.INTER_AREA)
+        )
 
 
 class BodyFollower:
@@ -76,6 +101,10 @@ class BodyFollower:
         live = [trail for trail in self.trails if time - trail.seen_s <= _PATIENCE_S]
         before, found = [trail.pose for trail in live], list[Pose]()
         for trail in live:
+            if trail.is_still(time, picture):
+                trail.rows[number] = trail.rows[number - 1]
+                found.append(trail.pose)
+                continue
             others = [pose for pose in before if pose is not trail.pose]
             pose = self._networks.pose(
                 _without(picture, others, trail.pose), trail.pose.next_square
@@ -85,7 +114,7 @@ class BodyFollower:
                 and _is_like(pose, trail.pose)
                 and _is_new(pose, found)
             ):
-                trail.pose, trail.seen_s, trail.rows[number] = pose, time, _row(pose, picture)
+                trail.take(pose, time, picture)
                 found.append(pose)
         is_missing = len(found) < max(self._expected, len(faces), len(live))
         wait_s = (
@@ -99,7 +128,7 @@ class BodyFollower:
             if not lost:
                 self.trails.append(Trail(pose, time))
             trail = min(lost, key=lambda t: _apart(t.pose, pose), default=self.trails[-1])
-            trail.pose, trail.seen_s, trail.rows[number] = pose, time, _row(pose, picture)
+            trail.take(pose, time, picture)
             self._failures = 0
 
     def _search(
@@ -155,7 +184,8 @@ def _without(picture: Pixels, others: Sequence[Pose], kept: Pose | None = None) 
     if kept:
         reach = np.ones((round(0.05 * kept.square.side) | 1,) * 2, np.uint8)
         hidden &= 1 - np.asarray(cv2.dilate(_mask(kept, picture.shape), reach), np.uint8)
-    plain = np.full_like(picture, np.rint(cv2.mean(picture[::8, ::8])[:3]))
+    colour = np.rint(cv2.mean(picture[::8, ::8])[:3]).astype(np.uint8)
+    plain = np.tile(colour, picture.size // 3).reshape(picture.shape)
     return np.asarray(cv2.copyTo(plain, hidden, picture.copy()))
 
 
