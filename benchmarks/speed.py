@@ -27,6 +27,9 @@ import kinesics
 from kinesics.video.decode import Stretch, Video
 from kinesics.video.encode import video_writer
 
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+import planted
+
 SEED = 7351
 scratch = Path(tempfile.mkdtemp())
 
@@ -84,6 +87,19 @@ def analyses() -> Iterator[Case]:
             (pairs,),
             {},
             lambda a=numpy, b=statsmodels: ("Both above", a()[1] + b()[1]),
+        )
+    (config := scratch / "all.toml").write_text(
+        'only = ["synchrony"]\n[synchrony]\nmeasures = "all"'
+    )
+    for groups in (3, 20):
+        pairs = study("mimicry", groups, 180)
+        yield Case(
+            "all measures",
+            f"{groups} pairs, 3 min",
+            "analyze",
+            (pairs,),
+            {"config": config},
+            lambda p=pairs: with_pandas(p),
         )
     for groups in (2, 40):
         tables, only = study("group", groups, 600), {"only": "influence,attention"}
@@ -157,6 +173,21 @@ def learning() -> Iterator[Case]:
         )
 
 
+def engagement() -> Iterator[Case]:
+    for count in (15, 90):
+        (folder := scratch / f"clips-{count}").mkdir()
+        clips = planted.study(planted.clip, folder, labels := folder / "labels.csv", count, 5, SEED)
+        kinesics.analyze(clips, tracks := folder / "tracks", only="attention")
+        kinesics.train("engagement", tracks, labels, model := folder / "model")
+        size, real = f"{count} clips, tracked", lambda count=count: ("Real time", 2 * count)
+        yield Case(
+            "train engagement", size, "train", ("engagement", tracks), {"labels": labels}, real
+        )
+        yield Case("predict engagement", size, "predict", (model, tracks), {}, real)
+        if count == 15:
+            yield Case("explain engagement", size, "explain", (model, tracks), {}, real)
+
+
 def videos() -> Iterator[Case]:
     if not DATA.is_dir():
         return
@@ -218,12 +249,18 @@ def timed(case: Case, is_first: bool) -> tuple:
     name, seconds = case.baseline() if case.baseline else ("", np.nan)
     if case.command == "demo":
         name = target("30 s and 5 s", first < 30 and warm < 5)
-    cells = [f"{each:.1f}".replace("nan", "") for each in (first, warm, python, seconds)]
+    cells = [
+        f"{each:.{2 if each < 1 else 1}f}".replace("nan", "")
+        for each in (first, warm, python, seconds)
+    ]
     return case.feature, case.size, *cells, name
 
 
 if __name__ == "__main__":
-    parts, seen = {f.__name__: f for f in (demo, analyses, files, learning, videos)}, set()
+    parts, seen = (
+        {f.__name__: f for f in (demo, analyses, files, learning, engagement, videos)},
+        set(),
+    )
 
     def rows() -> Iterator[tuple]:
         yield (

@@ -208,3 +208,14 @@ def test_labels_of_a_recording_that_extraction_lost_do_not_stop_training(session
     )
     found = trained("tracks", labels)
     assert (list(found.failures), len(found.tables["predictions"])) == (["s5"], 40)
+
+
+@pytest.mark.parametrize("name", ["signals", "st-gcn"])
+def test_a_released_model_still_predicts_the_same(name):
+    if name != "signals":
+        pytest.importorskip("transformers")
+    folder = Path(__file__).parents[1] / "formats/released/engagement-1"
+    found = kinesics.predict(folder / name, folder / "session.parquet").tables["predictions"]
+    expected = pd.read_csv(folder / name / "expected.csv", dtype={"prediction": str})
+    assert found["prediction"].tolist() == expected["prediction"].tolist() == list("0110")
+    assert found["confidence"].tolist() == pytest.approx(expected["confidence"].tolist(), abs=1e-3)

@@ -140,6 +140,8 @@ def test_a_planted_effect_is_found_by_its_component_and_in_new_games(here, effec
     recordings, labels = games(groups=5, seed=1, **design)
     new = kinesics.predict("model", recordings, "out").tables["predictions"].merge(labels)
     assert metrics.roc_auc_score(new["sociable"] <= 3, new["prediction"]) > 0.75
+    behind = kinesics.explain("model", recordings[:2]).tables["contributions"]
+    assert behind.groupby("feature")["contribution"].std().idxmax().startswith(model[:5])
     page, complaints = in_browser(
         here / ("model" if effect == "alignment" else "out") / "report.html"
     )

@@ -187,3 +187,11 @@ def test_a_damaged_model_is_refused_and_a_good_one_is_not_overwritten(trained, h
     write("copy/model.npz", "x")
     with pytest.raises(InputError, match="damaged"):
         kinesics.predict("copy", "copy")
+
+
+def test_explain_names_the_planted_feature(trained):
+    found = kinesics.explain(trained.folder, trained.folder.with_name("gft")).tables[
+        "contributions"
+    ]
+    sizes = found.query("outcome == 'bond'").groupby("feature")["contribution"].std()
+    assert sizes.idxmax().startswith("AU12")

@@ -51,6 +51,7 @@ class Clips(Described):
     clips: list[Clip]
     outside: list[Span]
     extent: Span
+    has_outlines: bool
 
 
 def describe(
@@ -75,7 +76,13 @@ def describe(
         paths = cut_clips(recording, [part for _, part in parts], cut)
         clips = [replace(clip, pictures=path) for clip, path in zip(clips, paths, strict=True)]
     used = names + ["nose_x"] * ("nose_x" in recording.channels)
-    return Clips(**described(recording, used), clips=clips, outside=outside, extent=extent)
+    return Clips(
+        **described(recording, used),
+        clips=clips,
+        outside=outside,
+        extent=extent,
+        has_outlines="body_outline" in recording.vectors,
+    )
 
 
 def _parts(recording: Recording, span: Span, clip_s: float) -> Iterator[slice]:

@@ -26,12 +26,16 @@ _FACE = ["face_x", "face_y", "face_size", "head_roll"]
 
 
 class Cut(NamedTuple):
-    """How many `frames` to take of each clip, whether with `meshes`, and where to keep them."""
+    """How many `frames` to take of each clip, whether with `meshes`, and where to keep them.
+
+    It `crops` to the people where their outlines are known, unless the model never saw that.
+    """
 
     frames: int
     meshes: bool
     folder: Path
     jobs: int = 1
+    crops: bool = True
 
 
 def cut_clips(recording: Recording, spans: Sequence[slice], cut: Cut) -> list[Path | None]:
@@ -46,7 +50,7 @@ def cut_clips(recording: Recording, spans: Sequence[slice], cut: Cut) -> list[Pa
                 "in it. Put it back, extract it again from its new place, or use --model signals."
             )
     stamps = [(each, Path(each.file).stat().st_mtime_ns) for each in recording.footage]
-    key = repr((stamps, recording.start_s, list(recording.vectors), cut[:2]))
+    key = repr((stamps, recording.start_s, list(recording.vectors), cut[:2], cut.crops))
     paths = [
         cut.folder / f"{hashlib.sha256(f'{key}{span}'.encode()).hexdigest()[:24]}.npz"
         for span in spans
@@ -59,7 +63,7 @@ def cut_clips(recording: Recording, spans: Sequence[slice], cut: Cut) -> list[Pa
             (spans[n].start + within * (spans[n].stop - spans[n].start)).astype(int)
             for n in numbers
         ]
-        views = [_views(recording, camera, moments, cut.meshes) for camera in recording.cameras]
+        views = [_views(recording, camera, moments, cut) for camera in recording.cameras]
         for number, *each in zip(numbers, *views, strict=True):
             if shown := [view for view in each if view]:
                 _side_by_side(shown).save(paths[number])
@@ -71,7 +75,7 @@ def cut_clips(recording: Recording, spans: Sequence[slice], cut: Cut) -> list[Pa
 
 
 def _views(
-    recording: Recording, camera: Footage, moments: list[Integers], meshes: bool
+    recording: Recording, camera: Footage, moments: list[Integers], cut: Cut
 ) -> Iterator[Pictures | None]:
     """What one camera shows of each clip, in their order."""
     times = (recording.times[np.concatenate(moments)] - camera.offset_s) / (1 + camera.drift)
@@ -80,7 +84,7 @@ def _views(
     for place, frame in zip(order, _frames_at(Path(camera.file), times[order]), strict=True):
         clip, index = divmod(int(place), count)
         if clip not in waiting:
-            waiting[clip] = _View(recording, camera, moments[clip], meshes)
+            waiting[clip] = _View(recording, camera, moments[clip], cut)
         waiting[clip].take(index, frame)
         while done in waiting and len(waiting[done].frames) == count:
             yield waiting.pop(done).pictures()
@@ -107,9 +111,7 @@ def _frames_at(path: Path, times: Floats) -> Iterator[Frame | None]:
 class _View:
     """One clip from one camera, as its frames arrive."""
 
-    def __init__(
-        self, recording: Recording, camera: Footage, moments: Integers, meshes: bool
-    ) -> None:
+    def __init__(self, recording: Recording, camera: Footage, moments: Integers, cut: Cut) -> None:
         is_shown = np.isin(recording.people, recording.cameras[camera])[:, None, None, None]
         joints = np.where(is_shown, joints_of(recording, moments), np.nan)
         outlines = np.full((*joints.shape[:2], 3, 2), np.nan)
@@ -120,8 +122,8 @@ class _View:
         self._places = [
             each.swapaxes(0, 1) for each in (outlines, joints, _boxes(self._faces, joints))
         ]
-        self._meshes = np.full((moments.size, len(joints), _MESH_POINTS * meshes, 2), np.nan)
-        self._everyone = int(is_shown.sum())
+        self._meshes = np.full((moments.size, len(joints), _MESH_POINTS * cut.meshes, 2), np.nan)
+        self._everyone = int(is_shown.sum()) if cut.crops else np.inf
         self._region: Floats = np.empty(0)
         self.frames: dict[int, Pixels | None] = {}
 
@@ -165,7 +167,7 @@ def _boxes(faces: Floats, joints: Floats) -> Floats:
     return np.stack([middle - half, middle + half], axis=2)
 
 
-def _region(outlines: Floats, everyone: int, size: Integers) -> Floats:
+def _region(outlines: Floats, everyone: float, size: Integers) -> Floats:
     """Two corners: around the people if all of two or more are found, and else of the frame."""
     is_seen = (~np.isnan(outlines[:, :, 0, 0])).mean(axis=0) > 0.3
     if is_seen.sum() < max(everyone, 2):

@@ -111,6 +111,7 @@ def train(
         "trackers": common_trackers(
             recordings, [n for n in names if n == "nose_x" or not kind.spec], options.mix_trackers
         ),
+        "crops": any(each.has_outlines for each in recordings),
         "settings": {"channels": list(options.channels)},
     }
     predictions = timeline(rows["predictions"], ["label", "group", "fold"])
@@ -161,14 +162,18 @@ def _usable(
             f"{_some(clip_names(alone))}."
         )
     filmed = [(clip, clip.pictures) for clip in clips if clip.pictures]
-    for what, field, augments in (("swap", "meshes", SWAPPING), ("cut out", "faces", ["cutout"])):
+    for what, field, augments in (
+        ("face to swap", "meshes", SWAPPING),
+        ("face to cut out", "faces", ["cutout"]),
+        ("body to mask", "outlines", ["general", "mixed"]),
+    ):
         if set(augments) & set(options.augment):
             bare = [
                 c for c, path in filmed if np.isnan(getattr(Pictures.load(path, 4), field)).all()
             ]
             if bare:
                 notes.append(
-                    f"No face to {what} in {len(bare)} clip(s), which stay as they are: "
+                    f"No {what} in {len(bare)} clip(s), so that step is skipped: "
                     f"{_some(clip_names(bare))}."
                 )
     return clips, notes

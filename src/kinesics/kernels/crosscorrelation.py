@@ -30,8 +30,9 @@ def windowed_correlation(
     r = np.empty((starts.size, 2 * max_lag + 1), np.float32)
     begin = 0
     while begin < starts.size:
-        origin = starts[begin]
-        end = np.searchsorted(starts, origin + max(_CHUNK, 4 * width))
+        origin, end = starts[begin], begin
+        while end < starts.size and starts[end] < origin + max(_CHUNK, 4 * width):
+            end += 1
         stop, own = starts[end - 1] + width + max_lag, starts[begin:end] - origin
         first, second = _moments(x[origin:stop]), _moments(y[origin:stop])
         _one_side(first, second, own, width, min_frames, r[begin:end, max_lag:])

@@ -17,15 +17,19 @@ def maximal_intervals(x: Floats, y: Floats, shortest: int, threshold: float) -> 
     mean_x, flat_x = _mean_and_floor(x)
     mean_y, flat_y = _mean_and_floor(y)
     found, count = np.empty((max(x.size - shortest + 1, 0), 2), np.int64), 0
-    first = _next_window(x, y, mean_x, mean_y, 0, shortest, threshold, True)
+    # Plain constants would each get a compiled copy of `_next_window`.
+    first = _next_window(x, y, mean_x, mean_y, np.int64(0), shortest, threshold, np.bool_(True))
     while first + shortest <= x.size:  # A stretch in which every shortest window may pass.
-        failed = _next_window(x, y, mean_x, mean_y, first, shortest, threshold, False)
+        failed = _next_window(x, y, mean_x, mean_y, first, shortest, threshold, np.bool_(False))
         stop = min(max(failed, first + 1) - 1 + shortest, x.size)
         sums = _running_sums(x[first:stop], y[first:stop], mean_x, mean_y)
         added = _scan(sums, shortest, threshold, flat_x, flat_y, found[count:])
-        found[count : count + added] += first
+        for row in range(count, count + added):  # Assigning to a slice takes seconds to compile.
+            found[row, 0], found[row, 1] = found[row, 0] + first, found[row, 1] + first
         count += added
-        first = _next_window(x, y, mean_x, mean_y, stop - shortest + 1, shortest, threshold, True)
+        first = _next_window(
+            x, y, mean_x, mean_y, stop - shortest + 1, shortest, threshold, np.bool_(True)
+        )
     return found[:count].copy()
 
 
@@ -48,10 +52,10 @@ def _next_window(
     y: Floats,
     mean_x: float,
     mean_y: float,
-    start: int,
+    start: int | np.int64,
     width: int,
     threshold: float,
-    passes: bool,
+    passes: np.bool_,
 ) -> int:
     """The next start whose window `passes` a slightly lenient test, or fails it; else `x.size`."""
     lenient, per_frame = threshold**2 * (1 - 1e-4), 1.0 / width
@@ -62,7 +66,7 @@ def _next_window(
         a, b = new_x[t] - mean_x, new_y[t] - mean_y
         if np.isnan(a + b):
             if not passes:
-                return start + t - width + 1
+                return int(start + t - width + 1)
             sx = sy = sxx = syy = sxy = 0.0
             filled = 0
             continue
@@ -74,7 +78,7 @@ def _next_window(
         xx, yy = sxx - sx * sx * per_frame, syy - sy * sy * per_frame
         xy = sxy - sx * sy * per_frame
         if filled >= width and (xy * abs(xy) > lenient * xx * yy) == passes:
-            return start + t - width + 1
+            return int(start + t - width + 1)
     return x.size
 
 

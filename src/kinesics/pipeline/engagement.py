@@ -146,13 +146,22 @@ def _clips(
 ) -> tuple[list[Clips], Input]:
     """Every clip of each recording as the model takes it, or `most` of them."""
     kind, trackers = prediction.kind_of(model), model.about["trackers"]
-    cut = Cut(kind.frames, False, folder, space.workers.jobs) if kind.frames else None
+    cut = (
+        Cut(kind.frames, False, folder, space.workers.jobs, model.about["crops"])
+        if kind.frames
+        else None
+    )
 
     def clips(recording: Recording, options: Options) -> Clips:
         if cut and not recording.footage:
             raise InputError(
                 f"Recording {recording.name!r} has no video, which the model needs. Give the "
                 "video, or train with --model signals."
+            )
+        if cut and cut.crops and "body_outline" not in recording.vectors:
+            raise InputError(
+                f"Recording {recording.name!r} has no bodies, which the model needs. Give the "
+                "video, or extract it with --body."
             )
         # A video in which no face is found has no channels of the face, and is still of use.
         is_ours = bool(recording.footage)

@@ -26,7 +26,7 @@ from kinesics.pipeline.workspace import Workspace
 _READING = (
     "rate people neutral_s expression_model body keep_empty_videos min_confidence min_coverage"
 )
-_LARGE_BYTES, _LARGE_COUNT = 200e6, 80  # From here on, processes earn their start.
+_LARGE_BYTES, _LARGE_COUNT = 40e6, 80  # From here on, processes earn their start.
 _BATCH_BYTES, _BATCH_COUNT = 50e6, 32
 _log = logging.getLogger("kinesics")
 
@@ -65,7 +65,7 @@ def gather(study: Study, options: Options, space: Workspace) -> Gathered:
     tables = sum(
         size_of(row.file) for plan in study.plans if not _has_media(plan) for row in plan.rows
     )
-    is_large = (tables > _LARGE_BYTES and len(study.plans) > 3) or len(study.plans) >= _LARGE_COUNT
+    is_large = len(study.plans) >= _LARGE_COUNT // (5 if tables > _LARGE_BYTES else 1)
     if memory and not workers.elsewhere and workers.jobs > 1 and is_large:
         workers.elsewhere = spreading.processes(workers.jobs)
     keys = {

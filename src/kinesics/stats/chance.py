@@ -16,3 +16,7 @@ class Chance:
     p: float
     draws: int
     log_level: float
+
+    def __post_init__(self) -> None:
+        for name in ("level", "z", "p", "log_level"):  # NumPy's numbers are slow to store and send.
+            object.__setattr__(self, name, float(getattr(self, name)))
