@@ -81,7 +81,8 @@ def test_every_format_gives_the_same_turns_on_the_tracker_files_clock(here, make
 @pytest.mark.parametrize("cells", ["looks_at,", "looks_at:ben,ben"])
 def test_a_tier_gives_looks_by_name_or_by_code(here, cells):
     write_elan()
-    study = f"recording,person,file,column,channel,equals\nr,ana,talk.eaf,gaze,{cells}\nr,ben,talk.eaf,,,"
+    study = f"recording,person,file,column,channel,equals\nr,ana,talk.eaf,gaze,{cells}\n"
+    study += "r,ben,talk.eaf,,,"
     looks = read_one(write("study.csv", study)).relations["looks_at"][0, 1]
     assert (looks.sum(), looks[150], looks[250]) == (200, 1, 0)
 

@@ -87,7 +87,7 @@ class Results:
         )
         tables = "".join(
             f"<details><summary><code>tables[{html.escape(repr(name))}]</code>, {len(table):,} "
-            f"rows</summary>{table.head(8).to_html(index=False, na_rep='', float_format='{:.3g}'.format)}</details>"
+            f"rows</summary>{table.head(8).round(3).to_html(index=False, na_rep='')}</details>"
             for name, table in self.tables.items()
         )
         where = f" in {html.escape(str(self.folder))}" if self.folder else ""
