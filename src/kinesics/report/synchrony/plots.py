@@ -23,6 +23,8 @@ from kinesics.stats.fdr import ALPHA
 from kinesics.stats.study import is_above_chance
 from kinesics.synchrony import LagMap
 
+_MOST_DOTS = 1500  # More hide each other, and take a browser seconds to draw.
+
 
 def _title(pairs: pd.DataFrame) -> str:
     measure = pairs["measure"].iloc[0]
@@ -40,7 +42,8 @@ def real_against_chance(pairs: pd.DataFrame) -> Figure:
         "text": names,
         "hoveron": "points",
     }
-    box |= {"boxpoints": "all", "pointpos": 0, "jitter": 0.7, "line": {"width": 1.2}}
+    dots = "all" if len(pairs) <= _MOST_DOTS else "outliers"
+    box |= {"boxpoints": dots, "pointpos": 0, "jitter": 0.7, "line": {"width": 1.2}}
     box |= {"hovertemplate": "%{text}<br>%{x:.3f}<extra></extra>"}
     traces = [
         box | {"name": name, "x": numbers(pairs[column]), "marker": {"color": colour, "size": 5}}
