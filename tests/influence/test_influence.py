@@ -7,6 +7,7 @@ import pytest
 from helpers import in_browser
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
 import kinesics
 from kinesics import Recording
@@ -15,6 +16,7 @@ from kinesics.influence import Seconds, measure_influence
 from kinesics.influence.contagion import emotion_edges
 from kinesics.influence.diffusion import diffusion
 from kinesics.influence.labels import smoothed
+from kinesics.influence.study import over_groups
 from kinesics.simulation import Design
 from kinesics.simulation.groups import simulate_groups
 
@@ -76,12 +78,30 @@ def test_the_weight_is_the_z_of_a_plain_sum_over_shifts():
 
 
 def test_independent_groups_seldom_have_any_edge():
-    edges = default(groups(strength=0, groups=200, duration_s=300)[0])
+    influence = measure_influence(groups(strength=0, groups=200, duration_s=300)[0])
+    edges = influence.edges.query("method == 'default'")
+    assert influence.study["q"].gt(0.5).tolist() == [True, True]
     assert edges["p"].notna().mean() > 0.95
     assert (
         edges.groupby(["kind", "recording"])["significant"].any().groupby("kind").mean() <= 0.07
     ).all()
     assert not (edges["q"] <= 0.05).any()
+
+
+def test_many_short_recordings_show_together_what_none_shows_alone():
+    results = kinesics.analyze(groups(groups=60, people=3, duration_s=180)[0], only="influence")
+    edges, study = results.tables["influence"], results.tables["influence_study"].set_index("kind")
+    assert not (edges["q"] <= 0.05).any()
+    found = edges.query("kind == 'emotion' and significant")["group"].nunique()
+    peer = stats.binomtest(found, study["groups"]["emotion"], 0.1, "greater")
+    assert study["p"]["emotion"] == pytest.approx(peer.pvalue)
+    assert f"expressions spread: {found} of" in " ".join(results.findings)
+
+
+def test_a_group_with_many_recordings_counts_once():
+    rows = [(f"{g}-{n}", str(g), "emotion", 0.04) for g in range(10) for n in range(2)]
+    study = over_groups(pd.DataFrame(rows, columns=["recording", "group", "kind", "p"]))
+    assert study[["groups", "with_edge", "p"]].to_numpy().tolist() == [[10, 0, 1]]
 
 
 def test_planted_edges_are_found_with_their_sign():

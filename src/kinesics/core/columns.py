@@ -198,6 +198,8 @@ COLUMNS = {
     "diffusion": (NUMBER, "The paper's signed diffusion from emotion, or from speech, to emotion."),
     "strength": (NUMBER, "The sum of |weight| over the person's outgoing edges that count."),
     "edges": (COUNT, "How many count: the significant ones, or for diffusion all of emotion."),
+    "with_edge": (COUNT, "How many groups have a significant edge of this kind."),
+    "influence_study.chance": (NUMBER, "How many chance gives at most: a tenth of the groups."),
     "rank": (COUNT, "1 for the most influential. Empty without an edge."),
     # Training and prediction
     "model": (TEXT, "default is the one kept. baseline guesses the training mean or majority."),

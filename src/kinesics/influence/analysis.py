@@ -18,6 +18,7 @@ from kinesics.influence.balance import balance_rows
 from kinesics.influence.contagion import emotion_edges, speech_edges
 from kinesics.influence.diffusion import diffusion
 from kinesics.influence.labels import NONE, by_second
+from kinesics.influence.study import over_groups
 from kinesics.stats.fdr import ALPHA, q_values
 
 _COLUMNS = (
@@ -35,9 +36,10 @@ _PRINTED = "As printed: there is no test, and people who never met get weights a
 
 @dataclass(frozen=True)
 class Influence:
-    """The edges, people in rank order, and the graphs of emotion that is directed at others."""
+    """The edges, their test over groups, people in rank order, and emotion directed at others."""
 
     edges: pd.DataFrame
+    study: pd.DataFrame
     ranks: pd.DataFrame
     emotion_rank: pd.DataFrame
     imbalance: pd.DataFrame
@@ -45,6 +47,7 @@ class Influence:
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
         extras = {
+            "influence_study": self.study,
             "influence_ranks": self.ranks,
             "emotion_rank": self.emotion_rank,
             "imbalance": self.imbalance,
@@ -75,6 +78,7 @@ def measure_influence(
     graphs = workers.each("Emotion Rank", balance_rows, suited, options.impressions.alphas)
     return Influence(
         edges,
+        over_groups(edges),
         _ranks(edges),
         tidy(
             (row for own, _ in graphs for row in own),

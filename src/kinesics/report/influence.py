@@ -43,11 +43,19 @@ def _findings(influence: Influence, options: Options) -> list[Finding]:
             f"{edges['recording'].nunique()} of "
         )
         found.append(Finding("effect", text + f"{count(own['recording'].nunique(), 'recording')}."))
+    overall = {row.kind: row for row in influence.study.itertuples() if row.q <= ALPHA}
     for kind, rows in own.groupby("kind", sort=False):
         what = "expressions spread" if kind == "emotion" else "speech moves a listener's expression"
         if not (tested := rows["p"].count()):
             text = f"Whether anyone's {what} could not be tested. {rows['note'].mode()[0]}"
             found.append(Finding("caution", text))
+        elif study := overall.get(kind):
+            text = (
+                f"Over the study, people's {what}: {study.with_edge:,} of {study.groups:,} groups "
+                f"have such an edge, where chance gives at most a tenth ({q_is(study.q)})."
+            )
+            single = " No single edge survives correction." * (kind not in set(edges["kind"]))
+            found.insert(0, Finding("effect", text + single))
         elif kind not in set(edges["kind"]):
             text = f"There is no evidence that anyone's {what} ({count(tested, 'edge')} tested)."
             few = 2 * rows["note"].str.contains("turns").sum() > tested
@@ -107,6 +115,7 @@ def _contents(influence: Influence, results: Results) -> Contents:
         "rows": list(shown.head(TABLE_ROWS).itertuples()),
         "count": len(shown),
         "missing": _MISSING,
+        "is_pooled": len(influence.study) > 0,
     }
     values["imbalance"] = list(
         influence.imbalance.query("relation == 'looks_at'").head(TABLE_ROWS).itertuples()
