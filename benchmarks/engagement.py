@@ -58,11 +58,15 @@ def ut(scratch: Path) -> Iterator[tuple]:
         with video_writer(pair := scratch / "pair.mp4", 30) as write:
             for number in range(seconds * 30):
                 write((frames + frames[::-1])[number % (2 * len(frames))], number / 30)
-        took = kinesics_command(
-            "predict", scratch / "model", pair, "-o", scratch / f"{seconds}"
-        ).wall_s
-        speed = target(f"{seconds / took:.1f} times real time, 5 asked", 5 * took < seconds)
-        yield f"{seconds} s of a pair at 720p", "default, `predict`", "", "", f"{took:.0f}", speed
+        yield _predicting(scratch, pair, f"{seconds} s of a pair at 720p", seconds)
+    kinesics.extract(pair, tracks := scratch / "tracks", body=True)
+    yield _predicting(scratch, tracks, "The same, already extracted", seconds)
+
+
+def _predicting(scratch: Path, given: Path, name: str, seconds: float) -> tuple:
+    took = kinesics_command("predict", scratch / "model", given, "-o", scratch / name).wall_s
+    speed = target(f"{seconds / took:.1f} times real time, 5 asked", 5 * took < seconds)
+    return name, "default, `predict`", "", "", f"{took:.0f}", speed
 
 
 def ut_skeletons(scratch: Path) -> Iterator[tuple]:
