@@ -89,18 +89,23 @@ def shortcut(scratch: Path) -> None:
         said, mean = found.tables["predictions"], found.tables["reliance"].mean(numeric_only=True)
         right = np.mean(said["prediction"].to_numpy() == given[said["recording"]].to_numpy())
         is_room = any("looking at the room" in line for line in found.findings)
-        shares = mean[["on_people", "on_people_untrained", "without_people", "without_room"]]
+        shares = mean[["on_people", "on_people_untrained", "margin_own_room", "margin_other_room"]]
         rows.append([name, augment, right, *shares, "the room" if is_room else "the people"])
     recovered = (rows[2][2] - rows[1][2]) / (rows[0][2] - rows[1][2])
     header = (
-        "Clips, Augmentation, Accuracy, Map on people, Untrained, People hidden, Room hidden, "
-        "Verdict"
+        "Clips, Augmentation, Accuracy, Map on people, Untrained, Margin, In another room, Verdict"
     )
     table(
         header.split(", "),
         ([f"{v:.0%}" if isinstance(v, float) else v for v in row] for row in rows),
     )
     print(f"\n{recovered:.0%} of the loss is recovered.", target("Half", recovered >= 0.5))
+    print(
+        target(
+            "Only the plain painted model is blamed",
+            [r[-1] == "the room" for r in rows] == [False, True, False],
+        )
+    )
 
 
 def comparison(scratch: Path) -> None:

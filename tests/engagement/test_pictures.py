@@ -124,12 +124,19 @@ def test_the_default_lands_on_the_cue_or_is_caught_looking_at_the_room(here, bac
     assert heat[:112, :112].mean() > 1.5 * heat[:, 112:].mean()  # The flag is at the upper left.
     assert not Path("why/.unfinished").exists()
 
+    both = kinesics.explain("honest", [*new, planted.clip(here, "other", "g", 0, rng)])
+    assert "more on the people" in both.findings[0]
+    assert both.tables["reliance"]["margin_other_room"].mean() > 0.5
+
     def only_the_room(folder, name, group, label, rng):
         return planted.clip(folder, name, group, 0, rng, planted.ROOMS[label])
 
     study = planted.study(only_the_room, here, "labels.csv", 20, 5, seed=2)
     kinesics.train("engagement", study, "labels.csv", "cheat", model="pictures")
-    assert "looking at the room" in kinesics.explain("cheat", study[3:7]).findings[0]
+    caught = kinesics.explain("cheat", study[3:7])
+    assert "looking at the room" in caught.findings[0]
+    margins = caught.tables["reliance"].mean(numeric_only=True)
+    assert margins["margin_other_room"] < -0.5 < 0.5 < margins["margin_own_room"]
 
 
 def test_a_swapped_face_changes_and_keeps_its_mouth(here, face_models):

@@ -300,6 +300,8 @@ COLUMNS = {
         }.items()
     },
     "people_area": (NUMBER, "The share of the picture that people cover."),
+    "margin_own_room": (NUMBER, "The predicted class's probability minus another clip's class's."),
+    "margin_other_room": (NUMBER, "The same, with the people put in that other clip's room."),
     "without_room": (NUMBER, "The probability of the predicted class with the room grey."),
     "without_people": (NUMBER, "The probability of the predicted class with the people grey."),
     "joint": (TEXT, "One of the 17 COCO joints."),

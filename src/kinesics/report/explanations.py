@@ -12,6 +12,9 @@ from kinesics.report.figures import BLUE, GREY, Figure, axes, numbers, plain
 from kinesics.report.section import Contents, Finding, Section
 from kinesics.report.wording import count, listing
 
+_CLEAR_MARGIN = 0.1
+_KEPT = 1 / 3  # Of the margin. With less, the room weighs over half as much as the people.
+
 
 def _findings(found: Any, options: Options) -> list[Finding]:
     told = [each for outcome, own in _by_outcome(found, "reliance") for each in _room(outcome, own)]
@@ -49,7 +52,14 @@ def _room(outcome: str, clips: pd.DataFrame) -> Iterator[Finding]:
         f"{mean['on_people_untrained']:.0%}, centred blob {mean['on_people_blob']:.0%}; "
         f"{count(len(clips), 'clip')})."
     )
-    if mean["without_people"] > mean["without_room"]:
+    own, other = mean["margin_own_room"], mean["margin_other_room"]
+    if own >= _CLEAR_MARGIN:
+        figures = (
+            f"Its answers lead another class by {100 * own:.0f} points, and by {100 * other:.0f} "
+            f"with the people put in that class's room. {figures}"
+        )
+    is_swayed = own >= _CLEAR_MARGIN and other < _KEPT * own
+    if is_swayed or mean["without_people"] > mean["without_room"]:
         advice = "Train with --augment general, or film every class in every room."
         yield Finding(
             "caution", f"The model of {outcome} is looking at the room. {figures} {advice}"

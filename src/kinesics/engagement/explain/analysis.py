@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,9 +23,6 @@ from kinesics.engagement.skeletons import network_input
 from kinesics.learning.contributions import Explained, strongest, without_each
 from kinesics.learning.devices import torch_threads
 
-if TYPE_CHECKING:
-    pass
-
 _WHOSE = ("", "_untrained", "_blob")
 _SCORES = [name + whose for name in ("mutual_information", "cross_entropy") for whose in _WHOSE]
 _SHARES = [
@@ -33,11 +30,21 @@ _SHARES = [
     "people_area",
     "without_room",
     "without_people",
+    "margin_own_room",
+    "margin_other_room",
 ]
 _CLIP = ["recording", "start_s", "end_s", "outcome"]
 _Rows = dict[str, list[dict[str, Any]]]
 Show = Callable[[Clip, str, Pixels], None]
 """Takes a clip, a caption, and its frames with the map drawn on."""
+
+
+class _Answer(NamedTuple):
+    """A clip, its row of predictions, and the number of the class that the model gives it."""
+
+    clip: Clip
+    row: dict[str, Any]
+    target: int
 
 
 def explain(
@@ -61,11 +68,8 @@ def explain(
             rows["contributions"] += _contributions(recogniser, clips, said, targets, workers)
         if kind.spec or kind.frames:
             explainer = _Explainer(recogniser, roles, options, show)
-            todo = [
-                each
-                for each in zip(clips, said, targets.tolist(), strict=True)
-                if each[0].pictures or not kind.frames
-            ]
+            answers = map(_Answer, clips, said, targets.tolist())
+            todo = _with_others([a for a in answers if a.clip.pictures or not kind.frames], options)
             with torch_threads(1):
                 for found in workers.map("Explaining", explainer.explain, todo):
                     for name, each in found.items():
@@ -92,6 +96,18 @@ def explain(
     return Explained(
         {n: own for n, own in tables.items() if len(own) or n == "explanations"}, notes, sheet
     )
+
+
+def _with_others(
+    answers: Sequence[_Answer], options: Options
+) -> list[tuple[_Answer, _Answer | None]]:
+    """Each beside one of another class, to lend it its room."""
+    rng = np.random.default_rng(options.seed)
+    others = {t: [a for a in answers if a.target != t] for t in {a.target for a in answers}}
+    return [
+        (each, pool[rng.integers(len(pool))] if (pool := others[each.target]) else None)
+        for each in answers
+    ]
 
 
 def _means(rows: list[dict[str, Any]], keys: list[str], values: list[str]) -> pd.DataFrame:
@@ -133,8 +149,9 @@ class _Explainer:
             recogniser.arrays["sharpness"] if self._kind.spec else recogniser.fused.mix[1]
         )
 
-    def explain(self, task: tuple[Clip, dict[str, Any], int]) -> _Rows:
-        return self._pictures(*task) if self._kind.frames else self._joints(*task)
+    def explain(self, task: tuple[_Answer, _Answer | None]) -> _Rows:
+        own, other = task
+        return self._pictures(*own, other) if self._kind.frames else self._joints(*own)
 
     def _joints(self, clip: Clip, row: dict[str, Any], target: int) -> _Rows:
         x = network_input(clip.joints, self._kind.spec.frames if self._kind.spec else 0)
@@ -150,13 +167,17 @@ class _Explainer:
             ]
         }
 
-    def _pictures(self, clip: Clip, row: dict[str, Any], target: int) -> _Rows:
+    def _load(self, clip: Clip) -> tuple[Pictures, Pictures]:
+        """As it was cut, and as the model sees it."""
         assert clip.pictures
         full = Pictures.load(clip.pictures, self._kind.frames)
-        seen, half = (
-            full.resized(self._kind.spec.side if self._kind.spec else SIDE),
-            full.resized(SIDE // 2),
-        )
+        return full, full.resized(self._kind.spec.side if self._kind.spec else SIDE)
+
+    def _pictures(
+        self, clip: Clip, row: dict[str, Any], target: int, other: _Answer | None
+    ) -> _Rows:
+        full, seen = self._load(clip)
+        half = full.resized(SIDE // 2)
         masks = half.masks()
         maps = [
             *(cam(seen.frames, target, masks.shape) for cam in self._cams),
@@ -169,7 +190,7 @@ class _Explainer:
                 f"on_people{k}": (m * masks).sum() / (m.sum() or np.nan) for k, m in named.items()
             }
             shares |= {"people_area": masks.mean()}
-            shares |= {name: self._chance(frames, target) for name, frames in _hidden(seen).items()}
+            shares |= self._reliance(seen, target, other)
         caption = (
             f"{clip.recording} at {clip.start_s:.0f} s: {row['outcome']} {row['class']} "
             f"({row['confidence']:.0%})"
@@ -187,21 +208,29 @@ class _Explainer:
             ],
         }
 
-    def _chance(self, frames: Pixels, target: int) -> float:
+    def _reliance(self, clip: Pictures, target: int, other: _Answer | None) -> dict[str, float]:
+        people, room = clip.masks()[..., None] > 0, _empty_room(clip)
+        found = {
+            "without_room": self._chances(np.where(people, clip.frames, np.uint8(128)))[target],
+            "without_people": self._chances(room)[target],
+        }
+        if other and (lender := self._load(other.clip)[1]).masks().any():
+            for name, behind in (("own", room), ("other", _empty_room(lender))):
+                chances = self._chances(np.where(people, clip.frames, behind))
+                found[f"margin_{name}_room"] = chances[target] - chances[other.target]
+        return found
+
+    def _chances(self, frames: Pixels) -> Floats:
         from kinesics.engagement.loop import logits
 
         found = logits(self._cams[0].network, lambda *_: frames, np.arange(1))[0]
-        return float(special.softmax(found * self._sharpness)[target])
+        return special.softmax(found * self._sharpness)
 
 
-def _hidden(clip: Pictures) -> dict[str, Pixels]:
-    """The frames with the room grey, and with the room's colour wherever people ever are."""
-    masks = clip.masks()[..., None] > 0
-    anywhere = ndimage.maximum_filter(masks[..., 0].any(axis=0), 7)
+def _empty_room(clip: Pictures) -> Pixels:
+    """The frames with the room's colour wherever people ever are."""
+    anywhere = ndimage.maximum_filter(clip.masks().any(axis=0), 7)
     room = np.median(
         clip.frames[:, ~anywhere] if not anywhere.all() else clip.frames[:, 0], axis=(0, 1)
     )
-    return {
-        "without_room": np.where(masks, clip.frames, np.uint8(128)),
-        "without_people": np.where(anywhere[..., None], room.astype(np.uint8), clip.frames),
-    }
+    return np.where(anywhere[..., None], room.astype(np.uint8), clip.frames)
