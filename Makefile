@@ -8,7 +8,7 @@ demo: $(VENV)/.base
 	$(BIN)/kinesics demo -o demo
 
 test: $(VENV)/.dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
