@@ -65,12 +65,12 @@ def painted(recording, room: int, folder: Path):
     return replace(recording, footage=tuple(Footage(p, str(path)) for p in recording.people))
 
 
-def shortcut(scratch: Path) -> None:
+def shortcut(scratch: Path, held=(3, 6, 9)) -> None:
     """The room's colour gives the class away in 14 sequences, and misleads in the other 6."""
     clean, labels = tracked_ut(scratch)
     given = pd.read_csv(labels).set_index("recording")["action"]
     codes = given.astype("category").cat.codes
-    is_test = {each.name: int(each.group) % 10 in (3, 6, 9) for each in clean}
+    is_test = {each.name: int(each.group) % 10 in held for each in clean}
     given[[not is_test[name] for name in given.index]].to_csv(scratch / "labels.csv")
     (scratch / "painted").mkdir()
     rooms = {n: (codes[n] + is_test[n] * (1 + i % 5)) % 6 for i, n in enumerate(is_test)}
@@ -106,6 +106,11 @@ def shortcut(scratch: Path) -> None:
             [r[-1] == "the room" for r in rows] == [False, True, False],
         )
     )
+
+
+def shortcut_unseen(scratch: Path) -> None:
+    """The same on other test sequences than those that the verdict's third was chosen on."""
+    shortcut(scratch, (1, 4, 7))
 
 
 def comparison(scratch: Path) -> None:
@@ -179,7 +184,7 @@ def speed(scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {f.__name__: f for f in (shortcut, swap, speed, comparison)}
+    parts = {f.__name__: f for f in (shortcut, shortcut_unseen, swap, speed, comparison)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](Path(folder))
